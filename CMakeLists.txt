@@ -1,0 +1,23 @@
+cmake_minimum_required(VERSION 3.22)
+project(ulpscope VERSION 0.1.0 LANGUAGES CXX
+  DESCRIPTION "Checks OpenCL matrix and tensor kernels against an fp64 reference")
+
+option(ULPSCOPE_TESTS "Build the tests" OFF)
+option(ULPSCOPE_BENCHMARKS "Build the Google Benchmark programs" OFF)
+option(ULPSCOPE_WERROR "Treat compiler warnings as errors" OFF)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+
+include(GNUInstallDirs)
+include(cmake/dependencies.cmake)
+include(cmake/targets.cmake)
+
+add_subdirectory(base)
+add_subdirectory(reference)
+
+if(ULPSCOPE_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,43 @@
+// Reading and writing whole files. Every failure is an Error that names the file and the cause.
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <initializer_list>
+#include <string>
+#include <string_view>
+#include <utility>
+
+namespace ulpscope {
+
+// Owns a file descriptor.
+class Descriptor {
+ public:
+  explicit Descriptor(int fd = -1) : fd_(fd) {}
+  Descriptor(Descriptor&& other) noexcept : fd_(std::exchange(other.fd_, -1)) {}
+  Descriptor& operator=(Descriptor&& other) noexcept {
+    std::swap(fd_, other.fd_);
+    return *this;
+  }
+  ~Descriptor();
+  [[nodiscard]] int get() const { return fd_; }
+
+ private:
+  int fd_;
+};
+
+// Throws "cannot ACTION PATH: " and the text of errno.
+[[noreturn]] void throw_file_error(std::string_view action, const std::filesystem::path& path);
+
+// The file's text without a byte-order mark and with LF line ends. Refuses more than `limit` bytes.
+std::string read_text(const std::filesystem::path& path, size_t limit);
+
+void write_all(const Descriptor& file, std::string_view bytes, const std::filesystem::path& path);
+
+// Replaces the file atomically with `pieces`, one after another. Devices and pipes are written to.
+void write_file(const std::filesystem::path& path, std::initializer_list<std::string_view> pieces);
+
+// Throws if `write_file` could not create this file. Changes nothing.
+void require_writable(const std::filesystem::path& path);
+
+}  // namespace ulpscope

@@ -1,0 +1,35 @@
+# How every target of this project is compiled.
+
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
+
+# Headers are "ulpscope/FOLDER/NAME.h" in the build tree, as they are once installed.
+set(ULPSCOPE_INCLUDE_DIR "${PROJECT_BINARY_DIR}/include")
+file(MAKE_DIRECTORY "${ULPSCOPE_INCLUDE_DIR}/ulpscope")
+foreach(folder base reference gpu compare bench tools tests)
+  file(CREATE_LINK "${PROJECT_SOURCE_DIR}/${folder}" "${ULPSCOPE_INCLUDE_DIR}/ulpscope/${folder}"
+    SYMBOLIC)
+endforeach()
+
+function(ulpscope_configure target)
+  target_compile_features(${target} PUBLIC cxx_std_20)
+  target_include_directories(${target} PUBLIC
+    "$<BUILD_INTERFACE:${ULPSCOPE_INCLUDE_DIR}>" "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
+  # Without contraction, arithmetic gives the same bits on every machine.
+  target_compile_options(${target} PRIVATE -ffp-contract=off -Wall -Wextra -Wshadow
+    -Wno-missing-field-initializers $<$<BOOL:${ULPSCOPE_WERROR}>:-Werror>)
+endfunction()
+
+# A static library, known to its users as ulpscope::NAME.
+function(ulpscope_library name)
+  add_library(ulpscope_${name} STATIC ${ARGN})
+  add_library(ulpscope::${name} ALIAS ulpscope_${name})
+  set_target_properties(ulpscope_${name} PROPERTIES EXPORT_NAME ${name})
+  ulpscope_configure(ulpscope_${name})
+endfunction()
+
+function(ulpscope_program name)
+  add_executable(${name} ${ARGN})
+  ulpscope_configure(${name})
+endfunction()

@@ -1,0 +1,21 @@
+// Tensors in .npy and .safetensors files.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+
+#include "ulpscope/reference/tensor.h"
+
+namespace ulpscope {
+
+// Reads "FILE.npy" or "FILE.safetensors:TENSOR"; a file with one tensor needs no name. The type
+// comes from the file unless `type` gives one that files cannot mark: 16-bit elements are then
+// taken as the bits of f16alt or bf16, and unsigned ones as values to pack into u1, u2 or u4.
+// Throws an Error that names the file and the cause.
+Tensor read_array(const std::string& source, std::optional<Type> type = {});
+
+// Replaces the file atomically. f16alt and bf16 are written as uint16 bits, u1 to u4 as uint8.
+void write_npy(const std::filesystem::path& path, const Tensor& tensor);
+
+}  // namespace ulpscope

@@ -1,0 +1,42 @@
+// Floating-point formats, and conversion between them and double.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+#include "ulpscope/base/type.h"
+
+namespace ulpscope {
+
+enum class Rounding { nearest, truncate };
+Names names_of(Rounding);
+
+struct Format {
+  int precision;     // Significand bits, the leading one included.
+  int min_exponent;  // The smallest normal number is 2^min_exponent.
+  double max;        // The largest finite number.
+  bool has_specials = true;
+
+  bool operator==(const Format&) const = default;
+  [[nodiscard]] double min_normal() const;
+  [[nodiscard]] double min_subnormal() const;
+};
+
+// `type` is a floating-point type.
+Format format_of(Type type);
+
+// The exact value of an element's stored bits, for types up to 32 bits wide.
+double decode(Type type, uint32_t bits);
+
+// The bits of the nearest value, ties to even, in one rounding. NaN becomes the positive quiet NaN;
+// f16alt, which has no infinity, saturates. Integer types take whole numbers and keep the low bits.
+uint32_t encode(Type type, double value);
+
+// Decodes the elements of `data` from number `first` on. Vectorised.
+void widen(const void* data, Type type, size_t first, std::span<double> values);
+
+// Encodes `values` into a floating-point type, from element number `first` on. Vectorised.
+void narrow(std::span<const float> values, Type type, void* data, size_t first);
+
+}  // namespace ulpscope

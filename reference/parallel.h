@@ -1,0 +1,23 @@
+// Threads. Every function that takes a pool runs on the calling thread when the pool is null.
+#pragma once
+
+#include <pthreadpool.h>
+
+#include <cstddef>
+#include <functional>
+#include <memory>
+
+namespace ulpscope {
+
+using ThreadPool = std::unique_ptr<pthreadpool, decltype(&pthreadpool_destroy)>;
+
+// Zero threads means one for each core that this process may use.
+ThreadPool make_thread_pool(size_t threads = 0);
+
+// Calls body(begin, end) once for each piece of [0, count); a piece starts at a multiple of `grain`
+// and is at most that long, whatever the pool. A single piece runs on the calling thread. Workers
+// sleep afterwards, so that they do not disturb a CPU device. `body` must not throw.
+void parallel_for(pthreadpool_t pool, size_t count, size_t grain,
+                  const std::function<void(size_t, size_t)>& body);
+
+}  // namespace ulpscope

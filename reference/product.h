@@ -1,0 +1,36 @@
+// The reference for gemm and fully_connected.
+#pragma once
+
+#include <pthreadpool.h>
+
+#include "ulpscope/reference/tensor.h"
+
+namespace ulpscope {
+
+// alpha * A * B + beta * C. With beta = 0, C is never read and may be empty.
+struct Product {
+  MatrixView a, b, c;
+  float alpha = 1, beta = 0;
+};
+
+// input * transpose(weights) + bias as a Product: the bias, one row or empty, is every row of C.
+Product fully_connected(const MatrixView& input, const MatrixView& weights,
+                        const MatrixView& bias = {});
+
+// Throws an Error if the shapes disagree, an operand is f64, integer and floating-point operands
+// are mixed, or an integer product has a fractional scalar.
+void validate(const Product& product);
+
+// Whether f32 subnormals count as zero where they are read, and where they are rounded to.
+enum class Flush { no, yes };
+
+// The row-major result. Floating-point operands give f64: each sum starts at +0 and takes its terms
+// in index order, then becomes fma(alpha, sum, beta * c), with a canonical NaN. The bits are those
+// of that plain loop on every instruction set and for every number of threads. Integer operands
+// give i32, modulo 2^32.
+Tensor multiply(const Product& product, pthreadpool_t pool, Flush flush = Flush::no);
+
+// An f64 tensor rounded to a floating-point `type`.
+Tensor round_to(const Tensor& values, Type type, pthreadpool_t pool, Flush flush = Flush::no);
+
+}  // namespace ulpscope

@@ -1,0 +1,67 @@
+// Arrays of any element type, and strided views of them.
+#pragma once
+
+#include <pthreadpool.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+
+#include "ulpscope/base/operation.h"
+#include "ulpscope/base/type.h"
+
+namespace ulpscope {
+
+// Element (row, col) is element number row * row_stride + col * col_stride of `data`.
+struct MatrixView {
+  const void* data = nullptr;
+  Type type = Type::f32;
+  size_t rows = 0, cols = 0;
+  size_t row_stride = 0, col_stride = 0;
+
+  [[nodiscard]] MatrixView transposed() const {
+    return {data, type, cols, rows, col_stride, row_stride};
+  }
+  // The exact value. For single elements; `widen` is for runs.
+  [[nodiscard]] double at(size_t row, size_t col) const;
+};
+
+// A dense array. Copies share their elements.
+struct Tensor {
+  Type type = Type::f32;
+  Shape shape;
+  bool column_major = false;  // Only a matrix can be.
+  std::shared_ptr<std::byte> storage;
+
+  [[nodiscard]] bool empty() const { return storage == nullptr; }
+  [[nodiscard]] size_t count() const;
+  [[nodiscard]] std::byte* data() const { return storage.get(); }
+  [[nodiscard]] std::span<std::byte> bytes() const {
+    return {data(), storage_bytes(type, count())};
+  }
+  template <class T>
+  [[nodiscard]] std::span<T> as() const {
+    return {reinterpret_cast<T*>(data()), count()};
+  }
+  // The last axis gives the columns, and all others together the rows.
+  [[nodiscard]] MatrixView matrix() const;
+};
+
+// An uninitialised row-major tensor, but for the spare bits of a last packed cell, which are zero.
+// Throws an Error that gives the size if it cannot fit in memory.
+Tensor make_tensor(Type type, Shape shape);
+
+// Bytes of memory that this machine has.
+size_t physical_memory();
+
+// The stored bits of element number `index`, for types up to 32 bits wide.
+uint32_t load_bits(const void* data, Type type, size_t index);
+void store_bits(void* data, Type type, size_t index, uint32_t bits);
+
+// Copies `from` bit for bit into `to`, element (row, col) going to element number
+// first + row * row_stride + col * col_stride. Elements in between are left alone.
+void copy_matrix(const MatrixView& from, void* to, size_t first, size_t row_stride,
+                 size_t col_stride, pthreadpool_t pool);
+
+}  // namespace ulpscope
