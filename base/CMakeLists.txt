@@ -1,2 +1,2 @@
-ulpscope_library(base file.cc names.cc operation.cc type.cc)
-target_link_libraries(ulpscope_base PRIVATE fmt::fmt)
+ulpscope_library(base claim.cc file.cc interrupt.cc names.cc operation.cc text.cc type.cc)
+target_link_libraries(ulpscope_base PRIVATE fmt::fmt nlohmann_json::nlohmann_json ulpscope::xxhash)

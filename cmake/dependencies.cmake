@@ -2,13 +2,18 @@
 find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
 find_package(hwy REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(pugixml REQUIRED)
+find_package(tomlplusplus REQUIRED)
 
-# pthreadpool ships no CMake package.
-if(NOT TARGET ulpscope::pthreadpool)
-  find_path(PTHREADPOOL_INCLUDE_DIR pthreadpool.h REQUIRED)
-  find_library(PTHREADPOOL_LIBRARY pthreadpool REQUIRED)
-  add_library(ulpscope::pthreadpool UNKNOWN IMPORTED)
-  set_target_properties(ulpscope::pthreadpool PROPERTIES
-    IMPORTED_LOCATION "${PTHREADPOOL_LIBRARY}"
-    INTERFACE_INCLUDE_DIRECTORIES "${PTHREADPOOL_INCLUDE_DIR}")
-endif()
+# These ship no CMake package.
+foreach(library pthreadpool xxhash)
+  if(NOT TARGET ulpscope::${library})
+    find_path(${library}_INCLUDE_DIR ${library}.h REQUIRED)
+    find_library(${library}_LIBRARY ${library} REQUIRED)
+    add_library(ulpscope::${library} UNKNOWN IMPORTED GLOBAL)
+    set_target_properties(ulpscope::${library} PROPERTIES
+      IMPORTED_LOCATION "${${library}_LIBRARY}"
+      INTERFACE_INCLUDE_DIRECTORIES "${${library}_INCLUDE_DIR}")
+  endif()
+endforeach()

@@ -33,3 +33,16 @@ function(ulpscope_program name)
   add_executable(${name} ${ARGN})
   ulpscope_configure(${name})
 endfunction()
+
+# Gives `target` a function `const EmbeddedFiles& NAME()` with the files that match the patterns,
+# which are relative to the current source folder.
+function(ulpscope_embed target name)
+  file(GLOB files CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" ${ARGN})
+  set(output "${CMAKE_CURRENT_BINARY_DIR}/${name}.cc")
+  add_custom_command(OUTPUT "${output}"
+    COMMAND "${CMAKE_COMMAND}" "-DNAME=${name}" "-DFILES=${files}" "-DOUTPUT=${output}"
+      -P "${PROJECT_SOURCE_DIR}/cmake/embed.cmake"
+    DEPENDS ${files} "${PROJECT_SOURCE_DIR}/cmake/embed.cmake"
+    WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}" VERBATIM)
+  target_sources(${target} PRIVATE "${output}")
+endfunction()
