@@ -1,0 +1,44 @@
+// C = alpha A B + beta C + bias: what the tuned GEMM and fully-connected kernels both compute.
+#pragma once
+
+#include "factor.h"
+
+typedef struct {
+  Factor a, b;
+  int m, n, k;
+  float alpha, beta;
+  int has_bias;
+  global const float* bias;  // One value a column.
+  global float* c;
+  int c_row_step, c_col_step;
+  int c_aligned;  // Whether each row of C is whole, aligned vectors.
+} Product;
+
+INLINE global float* address_in_c(Product p, int row, int col) {
+  return p.c + (size_t)row * p.c_row_step + (size_t)col * p.c_col_step;
+}
+
+// Turns a finished sum into an element of C. With beta = 0, C is not read.
+INLINE void store_one(Product p, int row, int col, float sum) {
+  global float* out = address_in_c(p, row, col);
+  float value = p.alpha * sum;
+  if (p.beta != 0) value += p.beta * *out;
+  *out = p.has_bias ? value + p.bias[col] : value;
+}
+
+// The same for WIDTH columns from `col`, a multiple of WIDTH. Those past an edge are left out.
+INLINE void store_vector(Product p, int row, int col, Vector sums) {
+  if (row >= p.m || col >= p.n) return;
+  if (p.c_aligned) {
+    global Vector* out = (global Vector*)address_in_c(p, row, col);
+    Vector values = p.alpha * sums;
+    if (p.beta != 0) values += p.beta * *out;
+    *out = p.has_bias ? values + WIDE(vload)(0, p.bias + col) : values;
+    return;
+  }
+  float lanes[WIDTH];
+  WIDE(vstore)(sums, 0, lanes);
+  UNROLL for (int i = 0; i < 4; ++i) {
+    if (col + i < p.n) store_one(p, row, col + i, lanes[i]);
+  }
+}
