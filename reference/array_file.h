@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <memory>
 #include <optional>
 #include <string>
 
@@ -14,6 +15,10 @@ namespace ulpscope {
 // taken as the bits of f16alt or bf16, and unsigned ones as values to pack into u1, u2 or u4.
 // Throws an Error that names the file and the cause.
 Tensor read_array(const std::string& source, std::optional<Type> type = {});
+
+// The same for a file's contents, which the result may share. Errors name only the cause.
+Tensor parse_array(const std::shared_ptr<std::byte>& contents, size_t size,
+                   const std::optional<std::string>& tensor_name, std::optional<Type> type);
 
 // Replaces the file atomically. f16alt and bf16 are written as uint16 bits, u1 to u4 as uint8.
 void write_npy(const std::filesystem::path& path, const Tensor& tensor);

@@ -9,9 +9,6 @@
 
 namespace ulpscope {
 
-enum class Rounding { nearest, truncate };
-Names names_of(Rounding);
-
 struct Format {
   int precision;     // Significand bits, the leading one included.
   int min_exponent;  // The smallest normal number is 2^min_exponent.
@@ -32,6 +29,10 @@ double decode(Type type, uint32_t bits);
 // The bits of the nearest value, ties to even, in one rounding. NaN becomes the positive quiet NaN;
 // f16alt, which has no infinity, saturates. Integer types take whole numbers and keep the low bits.
 uint32_t encode(Type type, double value);
+
+// Truncates, and sets the last bit if that lost anything. Rounding the result to a narrower format
+// then gives what rounding `value` itself would.
+float round_to_odd(double value);
 
 // Decodes the elements of `data` from number `first` on. Vectorised.
 void widen(const void* data, Type type, size_t first, std::span<double> values);

@@ -18,6 +18,8 @@ struct Line {
   // The largest power of two that divides them all.
   double quantum = std::numeric_limits<double>::infinity();
   bool finite = true;  // False if the line also holds an infinity or a NaN.
+
+  bool operator==(const Line&) const = default;
 };
 
 struct Magnitudes {

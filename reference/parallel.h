@@ -14,6 +14,9 @@ using ThreadPool = std::unique_ptr<pthreadpool, decltype(&pthreadpool_destroy)>;
 // Zero threads means one for each core that this process may use.
 ThreadPool make_thread_pool(size_t threads = 0);
 
+// The threads that `parallel_for` would use: one for a null pool, and one inside another's body.
+size_t thread_count(pthreadpool_t pool);
+
 // Calls body(begin, end) once for each piece of [0, count); a piece starts at a multiple of `grain`
 // and is at most that long, whatever the pool. A single piece runs on the calling thread. Workers
 // sleep afterwards, so that they do not disturb a CPU device. `body` must not throw.

@@ -22,6 +22,9 @@ Product fully_connected(const MatrixView& input, const MatrixView& weights,
 void validate(const Product& product);
 
 // Whether f32 subnormals count as zero where they are read, and where they are rounded to.
+// As with x86's DAZ and FTZ flags: signs are kept; bf16 subnormals are f32 subnormals, but those of
+// f16 and f16alt are not; and a result is flushed if it is still below 2^-126 once rounded to 24
+// bits.
 enum class Flush { no, yes };
 
 // The row-major result. Floating-point operands give f64: each sum starts at +0 and takes its terms

@@ -23,6 +23,15 @@ struct MatrixView {
   [[nodiscard]] MatrixView transposed() const {
     return {data, type, cols, rows, col_stride, row_stride};
   }
+  // Moves `data`, so (row, col) must start at a whole byte.
+  [[nodiscard]] MatrixView block(size_t row, size_t col, size_t height, size_t width) const {
+    const size_t offset = index(row, col) * bit_width(type) / 8;
+    return {
+        static_cast<const std::byte*>(data) + offset, type, height, width, row_stride, col_stride};
+  }
+  [[nodiscard]] size_t index(size_t row, size_t col) const {
+    return row * row_stride + col * col_stride;
+  }
   // The exact value. For single elements; `widen` is for runs.
   [[nodiscard]] double at(size_t row, size_t col) const;
 };
@@ -52,12 +61,18 @@ struct Tensor {
 // Throws an Error that gives the size if it cannot fit in memory.
 Tensor make_tensor(Type type, Shape shape);
 
+// The number of elements. Throws an Error if their bits could not be counted in a size_t.
+size_t checked_count(const Shape& shape);
+
 // Bytes of memory that this machine has.
 size_t physical_memory();
 
 // The stored bits of element number `index`, for types up to 32 bits wide.
 uint32_t load_bits(const void* data, Type type, size_t index);
 void store_bits(void* data, Type type, size_t index, uint32_t bits);
+
+// An integer tensor's elements in another integer `type`. Throws an Error if one does not fit.
+Tensor repack(const Tensor& integers, Type type);
 
 // Copies `from` bit for bit into `to`, element (row, col) going to element number
 // first + row * row_stride + col * col_stride. Elements in between are left alone.

@@ -1,0 +1,155 @@
+#include "ulpscope/reference/array_file.h"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstring>
+#include <vector>
+
+#include "ulpscope/base/error.h"
+#include "ulpscope/base/file.h"
+#include "ulpscope/reference/array_header.h"
+#include "ulpscope/reference/bits.h"
+
+namespace ulpscope {
+namespace {
+
+struct Source {
+  std::string path;
+  std::optional<std::string> tensor_name;
+};
+
+// Both paths and tensor names can hold colons, so the longest path that exists wins.
+Source split_source(const std::string& source) {
+  for (size_t end = source.size(); end != source.npos && end > 0;
+       end = source.rfind(':', end - 1)) {
+    if (access(source.substr(0, end).c_str(), F_OK) != 0) continue;
+    if (end == source.size()) return {source};
+    return {source.substr(0, end), source.substr(end + 1)};
+  }
+  constexpr std::string_view kSuffix = ".safetensors:";
+  const size_t suffix = source.rfind(kSuffix);
+  return {suffix == source.npos ? source : source.substr(0, suffix + kSuffix.size() - 1)};
+}
+
+struct Contents {
+  std::shared_ptr<std::byte> data;
+  size_t size;
+};
+
+// For what cannot be mapped, such as a pipe.
+Contents read_stream(const Descriptor& file, const std::string& path) {
+  const auto bytes = std::make_shared<std::vector<std::byte>>();
+  std::byte block[1 << 16];
+  while (const ssize_t count = read(file.get(), block, sizeof block)) {
+    if (count < 0) throw_file_error("read", path);
+    if (bytes->size() > physical_memory() / 8) {
+      throw Error(fmt::format("{} is too long to read as a stream; save it to a file", path));
+    }
+    bytes->insert(bytes->end(), block, block + count);
+  }
+  return {{bytes, bytes->data()}, bytes->size()};
+}
+
+Contents load_contents(const std::string& path) {
+  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  struct stat status {};
+  if (file.get() < 0 || fstat(file.get(), &status) != 0) throw_file_error("read", path);
+  if (S_ISCHR(status.st_mode)) throw Error(fmt::format("{} is a device, not an array file", path));
+  const size_t size = status.st_size;
+  // Tensors can be written to, and a private mapping keeps that from the file.
+  void* data =
+      mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE, file.get(), 0);
+  if (data == MAP_FAILED) return read_stream(file, path);
+  return {{static_cast<std::byte*>(data), [size](std::byte* start) { munmap(start, size); }}, size};
+}
+
+// Copies Fortran-ordered elements, whose first axis steps by `step`, into a row-major tensor.
+void reorder(const std::byte* from, size_t step, std::span<const size_t> shape, const Tensor& to,
+             size_t& written) {
+  if (shape.size() == 2) {
+    copy_matrix({from, to.type, shape[0], shape[1], step, step * shape[0]}, to.data(), written,
+                shape[1], 1, nullptr);
+    written += shape[0] * shape[1];
+    return;
+  }
+  for (size_t i = 0; i < shape[0]; ++i) {
+    reorder(from + i * step * bit_width(to.type) / 8, step * shape[0], shape.subspan(1), to,
+            written);
+  }
+}
+
+Tensor elements_of(const ArrayHeader& header, const std::shared_ptr<std::byte>& contents) {
+  const size_t count = checked_count(header.shape), width = bit_width(header.type) / 8;
+  const bool reordered = header.fortran_order && header.shape.size() > 2 && count > 0;
+  const bool column_major = header.fortran_order && header.shape.size() == 2;
+  std::byte* const start = contents.get() + header.offset;
+  const bool aligned = reinterpret_cast<uintptr_t>(start) % width == 0;
+  if (aligned && !reordered && !header.big_endian &&
+      storage_bytes(header.type, count) == count * width) {
+    return {header.type, header.shape, column_major, {contents, start}};
+  }
+  Tensor copy = make_tensor(header.type, header.shape);
+  copy.column_major = column_major;
+  if (reordered) {
+    size_t written = 0;
+    reorder(start, 1, header.shape, copy, written);
+  } else {
+    std::memcpy(copy.data(), start, count * width);
+  }
+  if (header.big_endian) {
+    with_word(header.type, [&]<class W>(W) {
+      for (W& word : copy.as<W>()) word = __builtin_bswap64(word) >> (64 - 8 * sizeof word);
+    });
+  }
+  return copy;
+}
+
+Tensor with_type(Tensor tensor, bool opaque, std::optional<Type> type) {
+  const bool halves = type && bit_width(*type) == 16 && !is_integer(*type);
+  if (opaque && !halves) {
+    throw Error(
+        "the elements are 16 bits of no supported type; if they are bf16, f16 or f16alt, "
+        "give that type");
+  }
+  if (!type || type == tensor.type) return tensor;
+  if (is_integer(*type) && is_integer(tensor.type)) return repack(tensor, *type);
+  if (!halves || bit_width(tensor.type) != 16) {
+    throw Error(fmt::format("the elements are {}, which cannot be taken as {}", name(tensor.type),
+                            name(*type)));
+  }
+  tensor.type = *type;
+  return tensor;
+}
+
+}  // namespace
+
+Tensor parse_array(const std::shared_ptr<std::byte>& contents, size_t size,
+                   const std::optional<std::string>& tensor_name, std::optional<Type> type) {
+  const ArrayHeader header =
+      parse_array_header({reinterpret_cast<const char*>(contents.get()), size}, tensor_name);
+  return with_type(elements_of(header, contents), header.opaque, type);
+}
+
+Tensor read_array(const std::string& source, std::optional<Type> type) {
+  const auto [path, tensor_name] = split_source(source);
+  const auto [contents, size] = load_contents(path);
+  try {
+    return parse_array(contents, size, tensor_name, type);
+  } catch (const Error& error) {
+    throw Error(fmt::format("{}: {}", path, error.what()));
+  }
+}
+
+void write_npy(const std::filesystem::path& path, const Tensor& tensor) {
+  if (bit_width(tensor.type) < 8) return write_npy(path, repack(tensor, Type::u8));
+  const std::string_view elements(reinterpret_cast<const char*>(tensor.data()),
+                                  tensor.count() * bit_width(tensor.type) / 8);
+  write_file(path, {npy_header(tensor.type, tensor.shape, tensor.column_major), elements});
+}
+
+}  // namespace ulpscope

@@ -1,0 +1,54 @@
+#include "ulpscope/reference/parallel.h"
+
+#include <fmt/format.h>
+#include <sched.h>
+
+#include <algorithm>
+
+#include "ulpscope/base/error.h"
+
+namespace ulpscope {
+namespace {
+
+// A pool runs one job at a time, so a body that waited for a job of its own would never return.
+thread_local bool inside_job = false;
+
+// Zero if unknown, which pthreadpool takes to mean every core.
+size_t usable_cores() {
+  cpu_set_t cores;
+  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 0;
+}
+
+}  // namespace
+
+ThreadPool make_thread_pool(size_t threads) {
+  if (threads == 0) threads = usable_cores();
+  ThreadPool pool(pthreadpool_create(threads), &pthreadpool_destroy);
+  if (!pool) throw Error(fmt::format("cannot start {} threads", threads));
+  return pool;
+}
+
+size_t thread_count(pthreadpool_t pool) {
+  return inside_job ? 1 : pthreadpool_get_threads_count(pool);
+}
+
+void parallel_for(pthreadpool_t pool, size_t count, size_t grain,
+                  const std::function<void(size_t, size_t)>& body) {
+  grain = std::max<size_t>(grain, 1);
+  if (count <= grain || thread_count(pool) == 1) {
+    for (size_t begin = 0; begin < count; begin += grain) {
+      body(begin, begin + std::min(grain, count - begin));
+    }
+    return;
+  }
+  auto* job = &body;
+  const auto run_piece = [](void* context, size_t begin, size_t length) {
+    inside_job = true;
+    (**static_cast<decltype(job)*>(context))(begin, begin + length);
+    inside_job = false;
+  };
+  pthreadpool_parallelize_1d_tile_1d(pool, run_piece, &job, count, grain,
+                                     PTHREADPOOL_FLAG_YIELD_WORKERS);
+}
+
+}  // namespace ulpscope

@@ -1,0 +1,152 @@
+#include "ulpscope/reference/product.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "ulpscope/base/error.h"
+#include "ulpscope/reference/engine.h"
+#include "ulpscope/reference/format.h"
+#include "ulpscope/reference/parallel.h"
+
+namespace ulpscope {
+namespace {
+
+constexpr size_t kRun = 256;
+
+// Calls body(sums, c) on short runs of a block's rows, with C decoded, or null if beta is zero.
+template <class T, class Body>
+void for_each_run(const Product& product, T* out, const simd::Block& block, const Body& body) {
+  const size_t n = product.b.cols;
+  if (product.beta == 0 && block.cols == n) {
+    return body(std::span(out + block.row * n, block.rows * n), nullptr);
+  }
+  for (size_t row = block.row; row < block.row + block.rows; ++row) {
+    for (size_t col = block.col; col < block.col + block.cols; col += kRun) {
+      const size_t count = std::min(kRun, block.col + block.cols - col);
+      T c[kRun];
+      if (product.beta != 0) simd::pack(product.c, {row, col, 1, count}, {c, kRun});
+      body(std::span(out + row * n + col, count), product.beta != 0 ? c : nullptr);
+    }
+  }
+}
+
+void multiply_floats(Product product, double* out, pthreadpool_t pool, Flush flush) {
+  void (*prepare)(std::span<double>) = flush == Flush::yes ? &simd::flush_subnormals : nullptr;
+  if (prepare) {
+    std::array<double, 2> scalars = {product.alpha, product.beta};
+    prepare(scalars);
+    product.alpha = scalars[0];
+    product.beta = scalars[1];
+  }
+  const auto finish = [&](const simd::Block& block) {
+    for_each_run(product, out, block, [&](std::span<double> sums, double* c) {
+      if (c && prepare) prepare({c, sums.size()});
+      simd::scale_and_add(sums, product.alpha, product.beta, c);
+    });
+  };
+  compute<double>({product.a, product.b, out, prepare, std::ref(finish)}, pool);
+}
+
+void multiply_integers(const Product& product, uint32_t* out, pthreadpool_t pool) {
+  const uint32_t alpha = encode(Type::i32, product.alpha), beta = encode(Type::i32, product.beta);
+  const auto finish = [&](const simd::Block& block) {
+    if (alpha == 1 && beta == 0) return;
+    for_each_run(product, out, block, [&](std::span<uint32_t> sums, const uint32_t* c) {
+      for (size_t i = 0; i < sums.size(); ++i) sums[i] = alpha * sums[i] + (c ? beta * c[i] : 0);
+    });
+  };
+  compute<uint32_t>({product.a, product.b, out, nullptr, std::ref(finish)}, pool);
+}
+
+void validate_type(const MatrixView& operand, const MatrixView& first) {
+  if (operand.type == Type::f64)
+    parse_operand_type(name(operand.type));  // Throws, with the reason.
+  if (is_integer(operand.type) != is_integer(first.type)) {
+    throw Error(fmt::format("integer and floating-point operands cannot be mixed: {} and {}",
+                            name(first.type), name(operand.type)));
+  }
+}
+
+}  // namespace
+
+Product fully_connected(const MatrixView& input, const MatrixView& weights,
+                        const MatrixView& bias) {
+  if (input.cols != weights.cols) {
+    throw Error(
+        fmt::format("shapes disagree: the input is {}x{}, so the weights need {} columns, "
+                    "but they are {}x{}",
+                    input.rows, input.cols, input.cols, weights.rows, weights.cols));
+  }
+  if (bias.data == nullptr) return {input, weights.transposed()};
+  if (bias.rows != 1 || bias.cols != weights.rows) {
+    throw Error(fmt::format("shapes disagree: the bias is {}x{}, but there are {} outputs",
+                            bias.rows, bias.cols, weights.rows));
+  }
+  const MatrixView c{bias.data, bias.type, input.rows, bias.cols, 0, bias.col_stride};
+  return {input, weights.transposed(), c, 1, 1};
+}
+
+void validate(const Product& product) {
+  const auto& [a, b, c, alpha, beta] = product;
+  validate_type(a, a);
+  validate_type(b, a);
+  if (a.cols != b.rows) {
+    throw Error(fmt::format("shapes disagree: a is {}x{}, so b needs {} rows, but it is {}x{}",
+                            a.rows, a.cols, a.cols, b.rows, b.cols));
+  }
+  if (beta != 0) {
+    if (c.data == nullptr) throw Error(fmt::format("beta is {}, so c is needed", beta));
+    validate_type(c, a);
+    if (c.rows != a.rows || c.cols != b.cols) {
+      throw Error(fmt::format("shapes disagree: c is {}x{}, but the product is {}x{}", c.rows,
+                              c.cols, a.rows, b.cols));
+    }
+  }
+  for (const float scalar : {alpha, beta}) {
+    if (is_integer(a.type) && !(std::isfinite(scalar) && scalar == std::trunc(scalar))) {
+      throw Error(fmt::format("an integer product needs a whole alpha and beta, not {}", scalar));
+    }
+  }
+}
+
+Tensor multiply(const Product& product, pthreadpool_t pool, Flush flush) {
+  validate(product);
+  const bool integers = is_integer(product.a.type);
+  Tensor result = make_tensor(integers ? Type::i32 : Type::f64, {product.a.rows, product.b.cols});
+  if (integers) {
+    multiply_integers(product, result.as<uint32_t>().data(), pool);
+  } else {
+    multiply_floats(product, result.as<double>().data(), pool, flush);
+  }
+  return result;
+}
+
+Tensor round_to(const Tensor& values, Type type, pthreadpool_t pool, Flush flush) {
+  if (values.type != Type::f64 || is_integer(type)) {
+    throw Error(fmt::format("cannot round {} values to {}", name(values.type), name(type)));
+  }
+  if (type == Type::f64) return values;
+  Tensor result = make_tensor(type, values.shape);
+  result.column_major = values.column_major;
+  // Midway between the smallest normal f32 and the 24-bit number before it.
+  const double flush_below = flush == Flush::yes ? 0x1p-126 - 0x1p-151 : 0;
+  const std::span<const double> all = values.as<double>();
+  parallel_for(pool, all.size(), 512 * kRun, [&](size_t begin, size_t end) {
+    for (size_t first = begin; first < end; first += kRun) {
+      const size_t count = std::min(kRun, end - first);
+      float floats[kRun];
+      for (size_t i = 0; i < count; ++i) {
+        double value = all[first + i];
+        if (std::abs(value) < flush_below) value = std::copysign(0.0, value);
+        floats[i] = type == Type::f32 ? static_cast<float>(value) : round_to_odd(value);
+      }
+      narrow({floats, count}, type, result.data(), first);
+    }
+  });
+  return result;
+}
+
+}  // namespace ulpscope

@@ -1,0 +1,180 @@
+// Loads elements of any type into vectors, and transposes them. Compiled once for each target.
+#if defined(ULPSCOPE_SIMD_LOAD_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef ULPSCOPE_SIMD_LOAD_INL_H
+#undef ULPSCOPE_SIMD_LOAD_INL_H
+#else
+#define ULPSCOPE_SIMD_LOAD_INL_H
+#endif
+
+#include <hwy/highway.h>
+
+#include <algorithm>
+#include <array>
+#include <type_traits>
+
+#include "ulpscope/reference/bits.h"
+#include "ulpscope/reference/simd.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace ulpscope::simd::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+template <class T>
+using Tag = hn::ScalableTag<T>;
+template <class T>
+using Vector = hn::Vec<Tag<T>>;
+template <class T>
+constexpr size_t kLanesOf = hn::MaxLanes(Tag<T>());
+
+// Decoded elements: the bits of floats, or integers.
+using Bits = Vector<uint32_t>;
+constexpr Tag<uint32_t> kBits;
+constexpr Tag<float> kFloats;
+constexpr size_t kLanes = kLanesOf<uint32_t>;
+static_assert(kMaxLanes % kLanes == 0);
+
+HWY_INLINE Bits splat(uint32_t bits) { return hn::Set(kBits, bits); }
+
+template <Type kType>
+using Stored = Word<bit_width(kType)>;
+template <Type kType>
+using StoredTag = hn::Rebind<Stored<kType>, Tag<uint32_t>>;
+
+// Highway's own conversion knows no f16alt, and its portable form no infinity.
+template <Type kType>
+HWY_INLINE Bits decode_half(Bits half) {
+  const Bits magnitude = half & splat(0x7FFF);
+  const auto as_signed = hn::BitCast(Tag<int32_t>(), magnitude);
+  const Bits subnormal =
+      hn::BitCast(kBits, hn::ConvertTo(kFloats, as_signed) * hn::Set(kFloats, 0x1p-24F));
+  const Bits normal = hn::ShiftLeft<13>(magnitude) + splat((127 - 15) << 23);
+  const Bits exponent = half & splat(0x7C00);
+  Bits bits = hn::IfThenElse(exponent == splat(0), subnormal, normal);
+  if constexpr (kType == Type::f16) {
+    bits = hn::IfThenElse(exponent == splat(0x7C00), bits | splat(0x7F800000), bits);
+  }
+  return bits | hn::ShiftLeft<16>(half ^ magnitude);
+}
+
+template <Type kType>
+HWY_INLINE Bits decode_vector(hn::Vec<StoredTag<kType>> stored) {
+  constexpr bool kConvertsHalves = HWY_TARGET != HWY_SCALAR && HWY_TARGET != HWY_EMU128;
+  if constexpr (bit_width(kType) == 32) {
+    return stored;
+  } else if constexpr (kType == Type::f16 && kConvertsHalves) {
+    const hn::Rebind<hwy::float16_t, StoredTag<kType>> halves;
+    return hn::BitCast(kBits, hn::PromoteTo(kFloats, hn::BitCast(halves, stored)));
+  } else {
+    const Bits wide = hn::PromoteTo(kBits, stored);
+    if constexpr (kType == Type::bf16) return hn::ShiftLeft<16>(wide);
+    return is_integer(kType) ? wide : decode_half<kType>(wide);
+  }
+}
+
+// Up to kLanes elements that lie `stride` apart, then zeros.
+template <Type kType>
+HWY_NOINLINE Bits gather(const void* data, size_t first, size_t stride, size_t count) {
+  constexpr StoredTag<kType> kStored;
+  if constexpr (!HWY_MEM_OPS_MIGHT_FAULT && HWY_TARGET == HWY_AVX3 && bit_width(kType) >= 8) {
+    const auto* start = static_cast<const Stored<kType>*>(data) + first;
+    if (stride == 1) {
+      return decode_vector<kType>(hn::MaskedLoad(hn::FirstN(kStored, count), kStored, start));
+    }
+  }
+  Stored<kType> lanes[kLanes] = {};
+  for (size_t i = 0; i < std::min(count, kLanes); ++i) {
+    lanes[i] = bit_width(kType) < 8 ? load_field(data, bit_width(kType) % 8, first + i * stride)
+                                    : load_word<Stored<kType>>(data, first + i * stride);
+  }
+  return decode_vector<kType>(hn::LoadU(kStored, lanes));
+}
+
+// kLanes neighbouring elements.
+template <Type kType>
+HWY_INLINE Bits load(const void* data, size_t first) {
+  if constexpr (bit_width(kType) < 8) {
+    return gather<kType>(data, first, 1, kLanes);
+  } else {
+    const auto* start = static_cast<const Stored<kType>*>(data) + first;
+    return decode_vector<kType>(hn::LoadU(StoredTag<kType>(), start));
+  }
+}
+
+// The lanes as values of T, which takes two vectors if T is double.
+template <class T>
+HWY_INLINE std::array<Vector<T>, kLanes / kLanesOf<T>> values_of(Bits bits) {
+  if constexpr (!std::is_same_v<T, double>) {
+    return {hn::BitCast(Tag<T>(), bits)};
+  } else {
+    const auto floats = hn::BitCast(kFloats, bits);
+#if HWY_TARGET == HWY_SCALAR
+    return {hn::PromoteTo(Tag<T>(), floats)};
+#else
+    const hn::Half<Tag<float>> half;
+    return {hn::PromoteTo(Tag<T>(), hn::LowerHalf(half, floats)),
+            hn::PromoteTo(Tag<T>(), hn::UpperHalf(half, floats))};
+#endif
+  }
+}
+
+template <class T>
+HWY_INLINE void store(Bits bits, T* to) {
+  const auto values = values_of<T>(bits);
+  for (size_t i = 0; i < values.size(); ++i) hn::StoreU(values[i], Tag<T>(), to + i * kLanesOf<T>);
+}
+
+using Square = std::array<Bits, kLanes>;
+
+// Each round swaps one bit of the vector's number with one of the lane's. The first rounds move
+// lanes between blocks of 128 bits; the last two, which are cheaper, work within those blocks.
+HWY_INLINE Square transposed(Square square) {
+#if HWY_TARGET != HWY_SCALAR
+  constexpr size_t kBlocks = kLanes / 4;
+#pragma GCC unroll 2
+  for (size_t round = 1; round < kBlocks; round *= 2) {
+    const Square in = square;
+#pragma GCC unroll 8
+    for (size_t i = 0; i < kLanes / 2; ++i) {
+      const size_t low = i / 4 * 8 + i % 4;
+      square[i] = hn::ConcatEven(kBits, in[low + 4], in[low]);
+      square[i + kLanes / 2] = hn::ConcatOdd(kBits, in[low + 4], in[low]);
+    }
+  }
+  const Square in = square;
+#pragma GCC unroll 4
+  for (size_t block = 0; block < kBlocks; ++block) {
+    const Bits* v = &in[4 * block];
+    const Bits low02 = hn::InterleaveLower(kBits, v[0], v[2]);
+    const Bits low13 = hn::InterleaveLower(kBits, v[1], v[3]);
+    const Bits high02 = hn::InterleaveUpper(kBits, v[0], v[2]);
+    const Bits high13 = hn::InterleaveUpper(kBits, v[1], v[3]);
+    square[block] = hn::InterleaveLower(kBits, low02, low13);
+    square[block + kBlocks] = hn::InterleaveUpper(kBits, low02, low13);
+    square[block + 2 * kBlocks] = hn::InterleaveLower(kBits, high02, high13);
+    square[block + 3 * kBlocks] = hn::InterleaveUpper(kBits, high02, high13);
+  }
+#endif
+  return square;
+}
+
+// Calls body.run<type>() if the type is one of kTypes.
+template <Type... kTypes, class Body>
+HWY_INLINE void with_type(Type type, const Body& body) {
+  ((type == kTypes ? body.template run<kTypes>() : void()), ...);
+}
+
+template <class Body>
+HWY_INLINE void with_float_type(Type type, const Body& body) {
+  with_type<Type::f32, Type::f16, Type::f16alt, Type::bf16>(type, body);
+}
+
+template <class Body>
+HWY_INLINE void with_integer_type(Type type, const Body& body) {
+  with_type<Type::i32, Type::u1, Type::u2, Type::u4, Type::u8, Type::u16>(type, body);
+}
+
+}  // namespace ulpscope::simd::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

@@ -1,0 +1,79 @@
+#include "ulpscope/reference/tensor.h"
+
+#include <fmt/format.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <cstring>
+#include <functional>
+#include <numeric>
+
+#include "ulpscope/base/error.h"
+#include "ulpscope/reference/format.h"
+
+namespace ulpscope {
+namespace {
+
+constexpr size_t kCacheLine = 64;
+constexpr size_t kHugePage = size_t{2} << 20;
+
+// Null on failure. Large blocks ask for huge pages, which make their first touch several times
+// cheaper.
+std::shared_ptr<std::byte> allocate(size_t bytes) {
+  const bool huge = bytes >= kHugePage;
+  void* memory = nullptr;
+  if (posix_memalign(&memory, huge ? kHugePage : kCacheLine, std::max<size_t>(bytes, 1)) != 0) {
+    return nullptr;
+  }
+  if (huge) madvise(memory, bytes, MADV_HUGEPAGE);
+  return {static_cast<std::byte*>(memory), &std::free};
+}
+
+}  // namespace
+
+double MatrixView::at(size_t row, size_t col) const {
+  if (type == Type::f64) return static_cast<const double*>(data)[index(row, col)];
+  return decode(type, load_bits(data, type, index(row, col)));
+}
+
+size_t Tensor::count() const {
+  return std::accumulate(shape.begin(), shape.end(), size_t{1}, std::multiplies());
+}
+
+MatrixView Tensor::matrix() const {
+  if (shape.empty()) return empty() ? MatrixView{} : MatrixView{data(), type, 1, 1, 1, 1};
+  const size_t rows = std::accumulate(shape.begin(), shape.end() - 1, size_t{1}, std::multiplies());
+  const size_t cols = shape.back();
+  return {data(), type, rows, cols, column_major ? 1 : cols, column_major ? rows : 1};
+}
+
+size_t checked_count(const Shape& shape) {
+  size_t bits = 2 * bit_width(Type::f64);
+  for (const size_t size : shape) {
+    if (__builtin_mul_overflow(bits, std::max<size_t>(size, 1), &bits)) {
+      throw Error(fmt::format("shape {} is too large for any memory", fmt::join(shape, "x")));
+    }
+  }
+  return std::accumulate(shape.begin(), shape.end(), size_t{1}, std::multiplies());
+}
+
+Tensor make_tensor(Type type, Shape shape) {
+  const size_t bytes = storage_bytes(type, checked_count(shape));
+  auto storage = bytes <= physical_memory() ? allocate(bytes) : nullptr;
+  if (!storage) {
+    throw Error(fmt::format(
+        "not enough memory: {} {} elements need {:.1f} GiB, of {:.1f} GiB in all",
+        fmt::join(shape, "x"), name(type), bytes * 0x1p-30, physical_memory() * 0x1p-30));
+  }
+  if (is_integer(type) && bytes > 0) std::memset(storage.get() + bytes - 4, 0, 4);
+  return {type, std::move(shape), false, std::move(storage)};
+}
+
+size_t physical_memory() {
+  static const size_t bytes = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+  return bytes;
+}
+
+}  // namespace ulpscope
