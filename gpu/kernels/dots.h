@@ -1,13 +1,13 @@
 // A product as blocks of dot products, for factors whose lines are both contiguous. Nothing is
 // copied, so with few rows it runs as fast as B can be read.
 //
-// The LANES items of a work-group deal the terms out between them, a vector at a time.
+// The `lanes` items of a work-group deal the terms out between them, a vector at a time.
+// The including file defines PRODUCT_PARAMETERS and PRODUCT.
 #pragma once
 
 #include "product.h"
 
-#define MAX_DOT_ROWS 8
-#define MAX_DOT_COLS 8
+#define MAX_DOTS (FEW_ROWS * FEW_COLS)
 
 #if WIDTH == 4
 // A GPU's registers are scalar, so a vector of sums would only take four times as many.
@@ -32,11 +32,12 @@ INLINE size_t clamped_index(Factor factor, int line, int term) {
 }
 
 // Sets sums[i * cols + j] to this item's part of the dot product, as far as whole vectors reach.
-INLINE void sum_vectors(Product p, int2 first, int rows, int cols, bool aligned, float* sums) {
-  Partial partials[MAX_DOT_ROWS * MAX_DOT_COLS];
+INLINE void sum_vectors(Product p, int2 first, int rows, int cols, int lanes, bool aligned,
+                        float* sums) {
+  Partial partials[MAX_DOTS];
   UNROLL for (int i = 0; i < rows * cols; ++i) partials[i] = 0;
-  for (int term = get_local_id(0) * WIDTH; term + WIDTH <= p.k; term += LANES * WIDTH) {
-    Vector b_values[MAX_DOT_COLS];
+  for (int term = get_local_id(0) * WIDTH; term + WIDTH <= p.k; term += lanes * WIDTH) {
+    Vector b_values[FEW_COLS];
     UNROLL for (int j = 0; j < cols; ++j) {
       b_values[j] = widen(p.b, load_vector(p.b, clamped_index(p.b, first.y + j, term), aligned));
     }
@@ -52,8 +53,8 @@ INLINE void sum_vectors(Product p, int2 first, int rows, int cols, bool aligned,
 }
 
 // Adds the terms that are left over, fewer than WIDTH.
-INLINE void add_last_terms(Product p, int2 first, int rows, int cols, float* sums) {
-  for (int term = p.k - p.k % WIDTH + get_local_id(0); term < p.k; term += LANES) {
+INLINE void add_last_terms(Product p, int2 first, int rows, int cols, int lanes, float* sums) {
+  for (int term = p.k - p.k % WIDTH + get_local_id(0); term < p.k; term += lanes) {
     UNROLL for (int i = 0; i < rows * cols; ++i) {
       sums[i] += load_one(p.a, clamped_index(p.a, first.x + i / cols, term)) *
                  load_one(p.b, clamped_index(p.b, first.y + i % cols, term));
@@ -62,14 +63,14 @@ INLINE void add_last_terms(Product p, int2 first, int rows, int cols, float* sum
 }
 
 // Adds up `count` sums across the group, and leaves number i in shared[i].
-INLINE void add_across_lanes(const float* sums, int count, local float* shared) {
+INLINE void add_across_lanes(const float* sums, int count, int lanes, local float* shared) {
   const int lane = get_local_id(0);
   UNROLL for (int i = 0; i < count; ++i) shared[lane * count + i] = sums[i];
   // Each pass folds the array to a quarter of its length, or at last to a half.
-  UNROLL for (int parts = LANES; parts > 1; parts /= 4) {
+  UNROLL for (int parts = lanes; parts > 1; parts /= 4) {
     const int fold = min(parts, 4), length = parts / fold * count;
     barrier(CLK_LOCAL_MEM_FENCE);
-    for (int i = lane; i < length; i += LANES) {
+    for (int i = lane; i < length; i += lanes) {
       float sum = shared[i];
       UNROLL for (int part = 1; part < fold; ++part) sum += shared[part * length + i];
       shared[i] = sum;
@@ -77,28 +78,35 @@ INLINE void add_across_lanes(const float* sums, int count, local float* shared) 
   }
 }
 
-// A work-group makes `rows` x `cols` outputs. `shared` has room for LANES times as many.
-INLINE void multiply_dots(Product p, int rows, int cols, local float* shared) {
+// A work-group makes `rows` x `cols` outputs. `shared` has room for `lanes` times as many.
+INLINE void multiply_dots(Product p, int rows, int cols, int lanes, local float* shared) {
   // Neighbouring groups take the same lines of B, and so find them in the cache.
   const uint groups_down = ceildiv(p.m, rows), group = get_group_id(0);
   const int2 first = (int2)(group % groups_down * rows, group / groups_down * cols);
-  float sums[MAX_DOT_ROWS * MAX_DOT_COLS];
-  if (LANES > 1 && p.a.aligned && p.b.aligned) {
-    sum_vectors(p, first, rows, cols, true, sums);
+  float sums[MAX_DOTS];
+  if (lanes > 1 && p.a.aligned && p.b.aligned) {
+    sum_vectors(p, first, rows, cols, lanes, true, sums);
   } else {
-    sum_vectors(p, first, rows, cols, false, sums);
+    sum_vectors(p, first, rows, cols, lanes, false, sums);
   }
-  add_last_terms(p, first, rows, cols, sums);
-  add_across_lanes(sums, rows * cols, shared);
+  add_last_terms(p, first, rows, cols, lanes, sums);
+  add_across_lanes(sums, rows * cols, lanes, shared);
   // An item reads only the sums that it wrote in the last pass, so no barrier is needed.
-  for (int i = get_local_id(0); i < rows * cols; i += LANES) {
+  for (int i = get_local_id(0); i < rows * cols; i += lanes) {
     const int row = first.x + i / cols, col = first.y + i % cols;
     if (row < p.m && col < p.n) store_one(p, row, col, shared[i]);
   }
 }
 
-#define DOTS_KERNEL(name, rows, cols)              \
-  KERNEL(LANES, 1) void name(PRODUCT_PARAMETERS) { \
-    local float shared[LANES * (rows) * (cols)];   \
-    multiply_dots(PRODUCT, rows, cols, shared);    \
-  }
+// ONE_COLS is at most FEW_COLS, which sizes the private arrays.
+KERNEL(ONE_LANES, 1)
+void one_row(PRODUCT_PARAMETERS) {
+  local float shared[ONE_LANES * ONE_COLS];
+  multiply_dots(PRODUCT, 1, ONE_COLS, ONE_LANES, shared);
+}
+
+KERNEL(FEW_LANES, 1)
+void few_rows(PRODUCT_PARAMETERS) {
+  local float shared[FEW_LANES * FEW_ROWS * FEW_COLS];
+  multiply_dots(PRODUCT, FEW_ROWS, FEW_COLS, FEW_LANES, shared);
+}

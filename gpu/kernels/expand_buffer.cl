@@ -1,49 +1,51 @@
 // Expands an NCHW tensor of 32-bit elements from buffer to buffer, bit for bit. Sizes and factors
-// come in the order n, c, h, w.
+// come in the order n, c, h, w. A row is one (n, c, h).
 #include "expand_axis.h"
 
-// Output columns col to col + 3 of one row.
-INLINE uint4 gather_columns(global const uint* row, uint col, uint size, uint times) {
-  uint source = source_of(col, size, times);
-  uint copy = col - source * times;
-  uint lanes[4];
-  UNROLL for (int lane = 0; lane < 4; ++lane) {
-    lanes[lane] = row[source];
-    // Stepping saves a division for each column.
-    if (!REPEAT || ++copy == times) {
-      copy = 0;
-      source = source + 1 == size ? 0 : source + 1;
-    }
-  }
-  return (uint4)(lanes[0], lanes[1], lanes[2], lanes[3]);
+// The output row that takes copy number `copy` of an input row.
+INLINE size_t target_row(uint row, uint copy, uint4 size, uint4 times) {
+  const uint4 grown = size * times;
+  const uint n = target_of(row / size.s2 / size.s1, copy / times.s2 / times.s1, size.s0, times.s0);
+  const uint c = target_of(row / size.s2 % size.s1, copy / times.s2 % times.s1, size.s1, times.s1);
+  const uint h = target_of(row % size.s2, copy % times.s2, size.s2, times.s2);
+  return ((size_t)n * grown.s1 + c) * grown.s2 + h;
 }
 
-// A work-item takes four columns of the output and one row of the input, and writes its share of
-// the copies. So each input element comes from memory once, and neighbours write side by side.
+// Writes four columns, `step` apart from `col` on, as far as the row reaches.
+INLINE void write_columns(global uint* row, uint width, uint col, uint step, const uint* values) {
+  if (width % 4 == 0) {
+    *(global uint4*)(row + col) = vload4(0, values);
+    return;
+  }
+  UNROLL for (uint i = 0; i < 4; ++i) {
+    if (col + i * step < width) row[col + i * step] = values[i];
+  }
+}
+
+// A work-item takes four columns of the output and one row of the input, and writes up to COPIES
+// copies of them. Its columns are one vector where rows are whole vectors, and otherwise lie far
+// apart; either way neighbouring items write side by side.
 KERNEL(ITEMS, 1)
 void expand(global const uint* input, global uint* output, uint4 size, uint4 times) {
-  const uint4 grown = size * times;
-  const uint quads = ceildiv(grown.s3, 4);
-  const uint row = get_global_id(0) / quads;
-  const uint col = ((uint)get_global_id(0) - row * quads) * 4;
-  const uint h = row % size.s2, c = row / size.s2 % size.s1, n = row / size.s2 / size.s1;
-  if (n >= size.s0) return;
+  const uint width = size.s3 * times.s3, quads = ceildiv(width, 4);
+  const uint row = get_global_id(0) / quads, quad = (uint)get_global_id(0) - row * quads;
+  if (row >= size.s0 * size.s1 * size.s2) return;
 
-  const uint4 values = gather_columns(input + (size_t)row * size.s3, col, size.s3, times.s3);
+  const uint col = width % 4 == 0 ? quad * 4 : quad, step = width % 4 == 0 ? 1 : quads;
+  uint values[4];
+  UNROLL for (uint i = 0; i < 4; ++i) {
+    const uint source = source_of(min(col + i * step, width - 1), size.s3, times.s3);
+    values[i] = input[(size_t)row * size.s3 + source];
+  }
+
   const uint copies = times.s0 * times.s1 * times.s2;
-  for (uint copy = get_global_id(1); copy < copies; copy += get_global_size(1)) {
-    const uint target_n = target_of(n, copy / times.s2 / times.s1, size.s0, times.s0);
-    const uint target_c = target_of(c, copy / times.s2 % times.s1, size.s1, times.s1);
-    const uint target_h = target_of(h, copy % times.s2, size.s2, times.s2);
-    const size_t target_row = (size_t)(target_n * grown.s1 + target_c) * grown.s2 + target_h;
-    global uint* target = output + target_row * grown.s3 + col;
-    if (grown.s3 % 4 == 0) {
-      *(global uint4*)target = values;
-    } else {
-      target[0] = values.x;
-      if (col + 1 < grown.s3) target[1] = values.y;
-      if (col + 2 < grown.s3) target[2] = values.z;
-      if (col + 3 < grown.s3) target[3] = values.w;
-    }
+  if (copies == 1) {
+    // With a single write to pay for them, the divisions of target_row would set the pace.
+    write_columns(output + (size_t)row * width, width, col, step, values);
+    return;
+  }
+  const uint first = get_global_id(1) * COPIES, end = min(first + COPIES, copies);
+  for (uint copy = first; copy < end; ++copy) {
+    write_columns(output + target_row(row, copy, size, times) * width, width, col, step, values);
   }
 }

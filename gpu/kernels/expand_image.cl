@@ -29,7 +29,7 @@ INLINE Texel gather_channels(read_only image2d_t input, uint4 size, uint4 times,
   return (Texel)(lanes[0], lanes[1], lanes[2], lanes[3]);
 }
 
-// A work-item takes one x of the output and one y of the input, and writes its share of the copies.
+// A work-item takes one x of the output and one y of the input, and writes up to COPIES copies.
 KERNEL(GROUP_X, GROUP_Y)
 void expand(read_only image2d_t input, write_only image2d_t output, uint4 size, uint4 times) {
   const uint4 grown = size * times;
@@ -39,7 +39,8 @@ void expand(read_only image2d_t input, write_only image2d_t output, uint4 size, 
 
   const uint w = source_of(x % grown.s3, size.s3, times.s3);
   const Texel texel = gather_channels(input, size, times, block, w, y);
-  for (uint copy = get_global_id(2); copy < times.s0 * times.s2; copy += get_global_size(2)) {
+  const uint first = get_global_id(2) * COPIES, end = min(first + COPIES, times.s0 * times.s2);
+  for (uint copy = first; copy < end; ++copy) {
     const uint target_n = target_of(n, copy / times.s2, size.s0, times.s0);
     const uint target_h = target_of(h, copy % times.s2, size.s2, times.s2);
     WRITE_TEXEL(output, x, target_n * grown.s2 + target_h, texel);

@@ -11,8 +11,8 @@
 
 #define PRODUCT_PARAMETERS                                                                     \
   global const float *input, global const uchar *weights, BIAS_PARAMETER global float *output, \
-      int batch, int outputs, int inputs
-#define PRODUCT layer_product(input, weights, BIAS_ARGUMENT, output, batch, outputs, inputs)
+      int4 sizes
+#define PRODUCT layer_product(input, weights, BIAS_ARGUMENT, output, sizes.x, sizes.y, sizes.z)
 
 INLINE Factor layer_factor(global const void* data, Format format, int lines, int inputs) {
   const Factor factor = {data, format, true, lines, inputs, inputs % WIDTH == 0};
@@ -41,5 +41,7 @@ INLINE Product layer_product(global const float* input, global const uchar* weig
 
 #include "dots.h"
 
-DOTS_KERNEL(one_sample, 1, ONE_COLS)
-DOTS_KERNEL(few_samples, FEW_ROWS, FEW_COLS)
+// A GPU takes larger batches through tiles in local memory.
+#ifdef ITEMS
+#include "register_tiles.h"
+#endif

@@ -1,5 +1,6 @@
 // General f32 GEMM for CPUs. B is copied into panels of PANEL columns, each contiguous, and a
 // work-item keeps ROWS x PANEL sums in vector registers while it runs down one panel.
+typedef float Input;
 #include "gemm_product.h"
 
 #define VECTORS (PANEL / WIDTH)

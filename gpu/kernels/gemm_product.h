@@ -1,11 +1,12 @@
 // The arguments of a general GEMM kernel, as a Product. A_COL, B_COL and C_COL mark the
-// column-major operands. Offsets and strides come in the order a, b, c.
+// column-major operands. Offsets and strides come in the order a, b, c. The including file defines
+// Input: float, or ushort for the bits of halves.
 #pragma once
 
 #include "product.h"
 
 #define PRODUCT_PARAMETERS                                                                \
-  global const float *a, global const float *b, global float *c, float alpha, float beta, \
+  global const Input *a, global const Input *b, global float *c, float alpha, float beta, \
       int4 sizes, long4 offsets, int4 strides
 #define PRODUCT gemm_product(a, b, c, alpha, beta, sizes, offsets, strides)
 
@@ -13,10 +14,11 @@ INLINE int in_vectors(long offset, int stride, int length) {
   return (offset | stride | length) % WIDTH == 0;
 }
 
-INLINE Factor gemm_factor(global const float* data, long offset, int stride, int terms_adjacent,
+INLINE Factor gemm_factor(global const Input* data, long offset, int stride, int terms_adjacent,
                           int lines, int k) {
   const int aligned = in_vectors(offset, stride, terms_adjacent ? k : lines);
-  const Factor factor = {data + offset, kF32, terms_adjacent, lines, stride, aligned};
+  const Factor factor = {
+      data + offset, sizeof(Input) == 4 ? kF32 : kF16, terms_adjacent, lines, stride, aligned};
   return factor;
 }
 
