@@ -29,20 +29,24 @@ INLINE Texel gather_channels(read_only image2d_t input, uint4 size, uint4 times,
   return (Texel)(lanes[0], lanes[1], lanes[2], lanes[3]);
 }
 
-// A work-item takes one x of the output and one y of the input, and writes up to COPIES copies.
+// A work-item takes one x of the output and ROWS of its rows, GROUP_Y apart, and writes each into
+// up to COPIES copies along n. A group writes a solid block at each step, which suits tiled memory.
 KERNEL(GROUP_X, GROUP_Y)
 void expand(read_only image2d_t input, write_only image2d_t output, uint4 size, uint4 times) {
   const uint4 grown = size * times;
-  const uint x = get_global_id(0), y = get_global_id(1);
-  const uint block = x / grown.s3, n = y / size.s2, h = y % size.s2;
-  if (block * 4 >= grown.s1 || n >= size.s0) return;
+  const uint x = get_global_id(0), block = x / grown.s3;
+  if (block * 4 >= grown.s1) return;
 
   const uint w = source_of(x % grown.s3, size.s3, times.s3);
-  const Texel texel = gather_channels(input, size, times, block, w, y);
-  const uint first = get_global_id(2) * COPIES, end = min(first + COPIES, times.s0 * times.s2);
-  for (uint copy = first; copy < end; ++copy) {
-    const uint target_n = target_of(n, copy / times.s2, size.s0, times.s0);
-    const uint target_h = target_of(h, copy % times.s2, size.s2, times.s2);
-    WRITE_TEXEL(output, x, target_n * grown.s2 + target_h, texel);
+  const uint first = get_global_id(2) * COPIES, end = min(first + COPIES, times.s0);
+  for (uint i = 0; i < ROWS; ++i) {
+    const uint row = (get_group_id(1) * ROWS + i) * GROUP_Y + get_local_id(1);
+    const uint n = row / grown.s2, h = row % grown.s2;
+    if (n >= size.s0) return;
+    const uint y = n * size.s2 + source_of(h, size.s2, times.s2);
+    const Texel texel = gather_channels(input, size, times, block, w, y);
+    for (uint copy = first; copy < end; ++copy) {
+      WRITE_TEXEL(output, x, target_of(n, copy, size.s0, times.s0) * grown.s2 + h, texel);
+    }
   }
 }
