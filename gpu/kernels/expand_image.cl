@@ -4,7 +4,7 @@
 #include "image.h"
 
 INLINE Lane lane_of(Texel texel, uint lane) {
-  return lane == 0 ? texel.x : lane == 1 ? texel.y : lane == 2 ? texel.z : texel.w;
+  return lane & 2 ? (lane & 1 ? texel.w : texel.z) : (lane & 1 ? texel.y : texel.x);
 }
 
 // The texel of output channels 4 * block to 4 * block + 3, with zero in those that do not exist.

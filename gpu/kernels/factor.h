@@ -50,8 +50,9 @@ INLINE Vector widen_f16alt(WIDE(uint) bits) {
 
 INLINE Vector widen(Factor factor, Stored stored) {
   if (factor.format == kF32) return stored.f32;
-  if (factor.format == kF16) return WIDE(vload_half)(0, (const half*)&stored.f16);
-  return widen_f16alt(WIDE(convert_uint)(WIDE(as_ushort)(stored.f16)));
+  const WIDE(ushort) bits = WIDE(as_ushort)(stored.f16);
+  if (factor.format == kF16) return WIDE(vload_half)(0, (const half*)&bits);
+  return widen_f16alt(WIDE(convert_uint)(bits));
 }
 
 INLINE HalfPairs pair_up(WIDE(ushort) halves) {

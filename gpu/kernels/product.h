@@ -38,7 +38,7 @@ INLINE void store_vector(Product p, int row, int col, Vector sums) {
   }
   float lanes[WIDTH];
   WIDE(vstore)(sums, 0, lanes);
-  UNROLL for (int i = 0; i < 4; ++i) {
+  UNROLL for (int i = 0; i < WIDTH; ++i) {
     if (col + i < p.n) store_one(p, row, col + i, lanes[i]);
   }
 }

@@ -16,11 +16,14 @@ INLINE int slab_index(int lines, int depth, int line, int term) {
 
 INLINE int quads_per_item(int lines, int depth) { return ceildiv(lines * depth / 4, ITEMS); }
 
-// The line and term at which this item's quad number `i` starts. Where a slab has fewer quads than
-// there are items, the spare items fetch the first ones again, which spares a branch.
+// A thin slab may have fewer quads than the group has items.
+INLINE bool is_spare_item(int lines, int depth) {
+  return lines * depth / 4 < ITEMS && get_local_id(0) >= lines * depth / 4;
+}
+
+// The line and term at which this item's quad number `i` starts.
 INLINE int2 place_in_slab(Factor factor, int lines, int depth, int i) {
-  const uint across = (factor.terms_adjacent ? depth : lines) / 4;
-  const uint item = get_local_id(0) % (lines * depth / 4);
+  const uint across = (factor.terms_adjacent ? depth : lines) / 4, item = get_local_id(0);
   const int along = item % across * 4, down = item / across + i * (ITEMS / across);
   return factor.terms_adjacent ? (int2)(down, along) : (int2)(along, down);
 }
@@ -30,6 +33,7 @@ INLINE int2 place_in_slab(Factor factor, int lines, int depth, int i) {
 INLINE void fetch_whole_slab(Factor factor, int lines, int depth, int first_line, int start,
                              Stored* quads) {
   const int last_line = factor.lines - (factor.terms_adjacent ? 1 : 4);
+  if (is_spare_item(lines, depth)) return;
   UNROLL for (int i = 0; i < quads_per_item(lines, depth); ++i) {
     const int2 place = place_in_slab(factor, lines, depth, i);
     const size_t index = index_of(factor, min(first_line + place.x, last_line), place.y);
@@ -40,6 +44,7 @@ INLINE void fetch_whole_slab(Factor factor, int lines, int depth, int first_line
 // For any factor. Terms from `end` on are zero in A and B alike, so none meets an infinity.
 INLINE void fetch_ragged_slab(Factor factor, int lines, int depth, int first_line, int start,
                               int end, Stored* quads) {
+  if (is_spare_item(lines, depth)) return;
   UNROLL for (int i = 0; i < quads_per_item(lines, depth); ++i) {
     const int2 place = place_in_slab(factor, lines, depth, i) + (int2)(first_line, start);
     const int lines_left = factor.lines - place.x, terms_left = end - place.y;
@@ -51,7 +56,7 @@ INLINE void fetch_ragged_slab(Factor factor, int lines, int depth, int first_lin
 
 INLINE void stash_slab(Factor factor, int lines, int depth, const Stored* quads,
                        local float* slab) {
-  if (lines * depth / 4 < ITEMS && get_local_id(0) >= lines * depth / 4) return;
+  if (is_spare_item(lines, depth)) return;
   UNROLL for (int i = 0; i < quads_per_item(lines, depth); ++i) {
     const int2 place = place_in_slab(factor, lines, depth, i);
     const float4 values = widen(factor, quads[i]);
