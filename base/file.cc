@@ -8,16 +8,12 @@
 #include <cstring>
 
 #include "ulpscope/base/error.h"
+#include "ulpscope/base/text.h"
 
 namespace ulpscope {
 namespace {
 
 namespace fs = std::filesystem;
-
-bool is_stream(const fs::path& path) {
-  std::error_code ignored;
-  return fs::is_other(path, ignored);
-}
 
 // A new file beside the target, removed again unless it is committed.
 class Replacement {
@@ -53,6 +49,11 @@ class Replacement {
 };
 
 }  // namespace
+
+bool is_stream(const fs::path& path) {
+  std::error_code ignored;
+  return fs::is_other(path, ignored) || path == "/dev/stdout";
+}
 
 Descriptor::~Descriptor() {
   if (fd_ >= 0) close(fd_);
@@ -93,6 +94,20 @@ std::string read_text(const fs::path& path, size_t limit) {
   return text;
 }
 
+void for_each_line(const fs::path& path, const std::function<void(std::string_view)>& visit) {
+  const std::string text = read_text(path, 64 << 20);
+  size_t number = 0;
+  for (const std::string_view untrimmed : split(text, '\n')) {
+    ++number;
+    try {
+      const std::string_view line = trim(untrimmed);
+      if (!line.empty() && !line.starts_with('#')) visit(line);
+    } catch (const Error& error) {
+      throw Error(fmt::format("{}:{}: {}", path.string(), number, error.what()));
+    }
+  }
+}
+
 void write_all(const Descriptor& file, std::string_view bytes, const fs::path& path) {
   while (!bytes.empty()) {
     const ssize_t count = write(file.get(), bytes.data(), bytes.size());
@@ -103,7 +118,7 @@ void write_all(const Descriptor& file, std::string_view bytes, const fs::path& p
 
 void write_file(const fs::path& path, std::initializer_list<std::string_view> pieces) {
   if (is_stream(path)) {
-    const Descriptor file(open(path.c_str(), O_WRONLY | O_CLOEXEC));
+    const Descriptor file(open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC));
     if (file.get() < 0) throw_file_error("write", path);
     for (const std::string_view piece : pieces) write_all(file, piece, path);
     return;

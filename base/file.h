@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <filesystem>
+#include <functional>
 #include <initializer_list>
 #include <string>
 #include <string_view>
@@ -32,9 +33,17 @@ class Descriptor {
 // The file's text without a byte-order mark and with LF line ends. Refuses more than `limit` bytes.
 std::string read_text(const std::filesystem::path& path, size_t limit);
 
+// Calls `visit` with each line, trimmed, that is neither blank nor starts with `#`. An Error from
+// it gains the file and line. Refuses more than 64 MiB.
+void for_each_line(const std::filesystem::path& path,
+                   const std::function<void(std::string_view)>& visit);
+
 void write_all(const Descriptor& file, std::string_view bytes, const std::filesystem::path& path);
 
-// Replaces the file atomically with `pieces`, one after another. Devices and pipes are written to.
+// Whether the path is a device or a pipe, which can be written to but not replaced.
+bool is_stream(const std::filesystem::path& path);
+
+// Replaces the file atomically with `pieces`, one after another.
 void write_file(const std::filesystem::path& path, std::initializer_list<std::string_view> pieces);
 
 // Throws if `write_file` could not create this file. Changes nothing.

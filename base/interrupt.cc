@@ -15,7 +15,8 @@ void catch_interrupts() {
   for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
     struct sigaction old = {};
     sigaction(number, nullptr, &old);
-    if (number != SIGHUP || old.sa_handler != SIG_IGN) sigaction(number, &action, nullptr);  // nohup
+    if (number != SIGHUP || old.sa_handler != SIG_IGN)
+      sigaction(number, &action, nullptr);  // nohup
   }
 }
 

@@ -31,6 +31,8 @@ bool contains_ignoring_case(std::string_view text, std::string_view part) {
 }
 
 std::string printable(std::string_view text) {
+  if (std::ranges::all_of(text, [](char c) { return c >= ' ' && c <= '~'; }))
+    return std::string(text);
   using Json = nlohmann::json;
   const auto valid = Json::parse(Json(text).dump(-1, ' ', false, Json::error_handler_t::replace))
                          .get<std::string>();
@@ -57,6 +59,10 @@ std::string shell_word(std::string_view text) {
 }
 
 std::string fingerprint(std::string_view bytes) {
+  return fingerprint(std::as_bytes(std::span(bytes)));
+}
+
+std::string fingerprint(std::span<const std::byte> bytes) {
   return fmt::format("{:016x}", XXH3_64bits(bytes.data(), bytes.size()));
 }
 

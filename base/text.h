@@ -4,6 +4,7 @@
 #include <charconv>
 #include <cstddef>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -25,6 +26,7 @@ std::string shell_word(std::string_view text);
 
 // 16 hex digits that change when the bytes do. Not for security.
 std::string fingerprint(std::string_view bytes);
+std::string fingerprint(std::span<const std::byte> bytes);
 
 // The number that all of `text` spells.
 template <class Number>

@@ -19,6 +19,10 @@ function(ulpscope_configure target)
   # Without contraction, arithmetic gives the same bits on every machine.
   target_compile_options(${target} PRIVATE -ffp-contract=off -Wall -Wextra -Wshadow
     -Wno-missing-field-initializers $<$<BOOL:${ULPSCOPE_WERROR}>:-Werror>)
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+    # It warns falsely about joining strings (GCC bug 105329).
+    target_compile_options(${target} PRIVATE -Wno-restrict)
+  endif()
 endfunction()
 
 # A static library, known to its users as ulpscope::NAME.

@@ -1,0 +1,18 @@
+find_package(OpenCL REQUIRED)
+find_path(CLHPP_INCLUDE_DIR CL/opencl.hpp REQUIRED)
+find_package(CLBlast QUIET)
+set(has_clblast "ULPSCOPE_HAS_CLBLAST=$<BOOL:${CLBlast_FOUND}>")
+
+ulpscope_library(gpu argument.cc binding.cc catalog.cc device.cc discovery.cc expression.cc
+  kernel_file.cc process.cc protocol.cc session.cc source.cc starter.cc toml_table.cc)
+ulpscope_embed(ulpscope_gpu gpu_files kernels/* clblast/* probes/*)
+target_compile_definitions(ulpscope_gpu PRIVATE ${has_clblast})
+target_link_libraries(ulpscope_gpu PUBLIC ulpscope::base
+  PRIVATE fmt::fmt nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus Threads::Threads)
+
+ulpscope_program(ulpscope-worker
+  worker/clblast.cc worker/executor.cc worker/main.cc worker/query.cc)
+target_compile_definitions(ulpscope-worker PRIVATE ${has_clblast})
+target_include_directories(ulpscope-worker SYSTEM PRIVATE "${CLHPP_INCLUDE_DIR}")
+target_link_libraries(ulpscope-worker PRIVATE ulpscope::gpu OpenCL::OpenCL fmt::fmt Threads::Threads
+  ${CMAKE_DL_LIBS} $<$<BOOL:${CLBlast_FOUND}>:clblast>)

@@ -1,0 +1,58 @@
+// Kernel arguments: what a kernel file asks for, what a compiled kernel takes, and what is passed.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "ulpscope/gpu/expression.h"
+
+namespace ulpscope {
+
+enum class ArgumentKind { memory, null, sampler, local, value, alpha, beta };
+
+// One of OpenCL C's scalar or vector types.
+struct ValueType {
+  size_t bytes = 0;  // Of one lane. Zero if the name is not such a type.
+  size_t lanes = 1;
+  bool is_float = false;
+  bool is_signed = true;
+};
+ValueType value_type(std::string_view name);
+
+struct ArgumentSpec {
+  std::string text, where;
+  ArgumentKind kind = ArgumentKind::value;
+  size_t memory = 0;  // Operands are numbered first, then scratch buffers.
+  ValueType type;
+  std::vector<Expression> values;  // One a lane, or the bytes of local memory.
+};
+
+// `memories` names the operands and then the scratch buffers.
+ArgumentSpec parse_argument(std::string_view text, std::span<const std::string> memories,
+                            const Scope& scope, const std::string& where);
+
+enum class AddressSpace { value, global, constant, local };
+
+struct Parameter {
+  std::string name;
+  std::string type;  // Empty if the driver does not say.
+  AddressSpace space = AddressSpace::value;
+};
+
+// Throws an Error with file and line if the argument cannot be passed as this parameter.
+void require_fit(const ArgumentSpec& argument, bool is_image, const Parameter& parameter);
+
+// alpha and beta have become values here.
+struct Argument {
+  ArgumentKind kind = ArgumentKind::value;
+  size_t number = 0;  // Which memory, or how many bytes of local memory.
+  std::vector<uint8_t> bytes;
+};
+
+Argument evaluate(const ArgumentSpec& argument, const Parameter& parameter,
+                  const Variables& variables, float alpha, float beta);
+
+}  // namespace ulpscope

@@ -1,0 +1,28 @@
+// Finding kernels by name or path.
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "ulpscope/base/embedded.h"
+#include "ulpscope/gpu/kernel.h"
+
+namespace ulpscope {
+
+// kernels/ holds the built-in kernels, clblast/ the calls of CLBlast, and probes/ the programs that
+// examine a device.
+const EmbeddedFiles& gpu_files();
+
+std::vector<Kernel> builtin_kernels();
+
+bool has_clblast();
+
+// CLBlast's SGEMM, or for fully_connected its SGEMV at batch 1. Throws if built without it.
+Kernel clblast_kernel(Op op);
+
+// A selector is a built-in's name, "clblast" or a file's path, with ":VARIANT" for one variant
+// alone. None selects every built-in kernel. The kernels' names are unique.
+std::vector<Kernel> select_kernels(std::span<const std::string> selectors);
+
+}  // namespace ulpscope

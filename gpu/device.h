@@ -1,0 +1,40 @@
+// What a device says of itself.
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace ulpscope {
+
+struct Device {
+  std::string name;  // Unique on this machine: a second device of one name ends in " #2".
+  std::string platform;
+  std::string version;
+  std::string driver_version;
+  std::string kind;  // "gpu", "cpu" or "other".
+  std::string extensions;
+  std::string library;  // The driver, as its .icd file names it.
+  size_t number = 0;    // Among that driver's devices.
+
+  size_t compute_units = 1;
+  size_t global_bytes = 0, max_allocation = 0;
+  size_t local_bytes = 0, constant_bytes = 0;
+  size_t alignment = 0;  // Of a sub-buffer, in bytes.
+  size_t max_group_size = 0;
+  std::vector<size_t> max_group_sizes;
+  size_t max_image_width = 0, max_image_height = 0;  // Zero without images.
+
+  bool f32_subnormals = false, f16_subnormals = false;
+  bool f32_rounds_to_nearest = true, f16_rounds_to_nearest = true;
+  bool has_fma = false;
+
+  [[nodiscard]] bool has_extension(std::string_view extension) const;
+  // `text` is "gpu", "cpu", or part of the platform's or the device's name in any letter case.
+  [[nodiscard]] bool matches(std::string_view text) const;
+  // Oclgrind checks each access against the buffer's bounds, and reports on standard error.
+  [[nodiscard]] bool checks_accesses() const { return platform == "Oclgrind"; }
+};
+
+}  // namespace ulpscope

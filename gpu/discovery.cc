@@ -1,0 +1,166 @@
+#include "ulpscope/gpu/discovery.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <filesystem>
+#include <future>
+#include <map>
+#include <set>
+
+#include "ulpscope/base/error.h"
+#include "ulpscope/base/file.h"
+#include "ulpscope/base/text.h"
+#include "ulpscope/gpu/process.h"
+
+namespace ulpscope {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string environment(const char* name, std::string_view otherwise = "") {
+  const char* const value = std::getenv(name);
+  return std::string(value != nullptr && *value != '\0' ? value : otherwise);
+}
+
+std::vector<std::string> driver_libraries(std::vector<std::string>& notes) {
+  const fs::path folder = environment("OPENCL_VENDOR_PATH", "/etc/OpenCL/vendors");
+  const fs::path choice = environment("OCL_ICD_VENDORS", folder.string());
+  std::vector<std::string> libraries;
+  const auto add = [&](std::string_view library) {
+    if (!library.empty() && std::ranges::count(libraries, library) == 0) {
+      libraries.emplace_back(library);
+    }
+  };
+  std::error_code ignored;
+  std::set<fs::path> files;
+  if (choice.extension() == ".icd") {
+    files.insert(fs::exists(folder / choice, ignored) ? folder / choice : choice);
+  } else if (fs::is_directory(choice, ignored) || choice == folder) {
+    for (const fs::path& path : fs::directory_iterator(choice, ignored)) {
+      if (path.extension() == ".icd") files.insert(path);
+    }
+  } else {
+    add(choice.string());
+  }
+  for (const fs::path& file : files) {
+    try {
+      add(trim(split(read_text(file, 1 << 20), '\n')[0]));
+    } catch (const Error& error) {
+      notes.emplace_back(error.what());
+    }
+  }
+  const std::string more = environment("OCL_ICD_FILENAMES");
+  for (const std::string_view library : split(more, ':')) add(library);
+  return libraries;
+}
+
+Inventory ask(const std::string& library, double deadline_seconds) {
+  Inventory found;
+  try {
+    Reply reply = WorkerProcess(library).call({Action::list}, deadline_seconds);
+    found.devices = std::move(reply.devices);
+    if (!reply.error.empty()) found.notes.push_back(printable(library + ": " + reply.error));
+  } catch (const WorkerLost& lost) {
+    found.broken.push_back({printable(library), lost.what(), lost.timed_out});
+  }
+  for (Device& device : found.devices) {
+    device.library = library;
+    for (std::string* text :
+         {&device.name, &device.platform, &device.version, &device.driver_version}) {
+      *text = printable(trim(*text));
+      std::ranges::replace(*text, '\n', ' ');
+    }
+  }
+  return found;
+}
+
+std::string describe(const Inventory& inventory) {
+  std::string text;
+  for (size_t i = 0; i < inventory.devices.size(); ++i) {
+    const Device& device = inventory.devices[i];
+    text += fmt::format("\n  {}  {} ({})", i, device.name, device.platform);
+  }
+  text += '\n' + describe_troubles(inventory);
+  text.pop_back();
+  return text;
+}
+
+}  // namespace
+
+std::string describe_troubles(const Inventory& inventory) {
+  std::string text;
+  for (const BrokenDriver& driver : inventory.broken) {
+    text += fmt::format("broken: {}: {}\n", driver.library, driver.reason);
+  }
+  for (const std::string& note : inventory.notes) text += fmt::format("note: {}\n", note);
+  return inventory.advice.empty() ? text : text + inventory.advice + '\n';
+}
+
+Inventory discover_devices(double deadline_seconds) {
+  Inventory inventory;
+  const std::vector<std::string> libraries = driver_libraries(inventory.notes);
+  std::vector<std::future<Inventory>> answers;
+  answers.reserve(libraries.size());
+  for (const std::string& library : libraries) {
+    answers.push_back(std::async(std::launch::async, ask, library, deadline_seconds));
+  }
+  // Containers often have NVIDIA's library without the file that registers it.
+  const std::string nvidia = "libnvidia-opencl.so.1";
+  const auto is_nvidia = [](const std::string& library) {
+    return contains_ignoring_case(library, "nvidia");
+  };
+  if (environment("OCL_ICD_VENDORS").empty() && std::ranges::none_of(libraries, is_nvidia) &&
+      !ask(nvidia, deadline_seconds).devices.empty()) {
+    inventory.advice = fmt::format(
+        "NVIDIA's driver is here but has no .icd file. To register it, run as root:\n"
+        "    mkdir -p /etc/OpenCL/vendors && echo {0} > /etc/OpenCL/vendors/nvidia.icd\n"
+        "  or set OCL_ICD_FILENAMES={0}",
+        nvidia);
+  } else if (libraries.empty()) {
+    inventory.advice =
+        "No OpenCL platform is registered. For a CPU driver, install pocl-opencl-icd.";
+  }
+  std::map<std::string, int> seen;
+  for (auto& answer : answers) {
+    Inventory found = answer.get();
+    for (Device& device : found.devices) {
+      if (const int count = ++seen[device.name]; count > 1)
+        device.name += fmt::format(" #{}", count);
+      inventory.devices.push_back(std::move(device));
+    }
+    std::ranges::move(found.broken, std::back_inserter(inventory.broken));
+    std::ranges::move(found.notes, std::back_inserter(inventory.notes));
+  }
+  return inventory;
+}
+
+std::vector<Device> select_devices(const Inventory& inventory,
+                                   std::span<const std::string> selectors) {
+  const std::vector<Device>& all = inventory.devices;
+  if (all.empty()) throw Error("there is no OpenCL device:" + describe(inventory));
+  if (selectors.empty()) return all;
+  std::set<size_t> chosen;
+  for (const std::string& selector : selectors) {
+    const size_t named = std::ranges::find(all, selector, &Device::name) - all.begin();
+    // A number of three digits or more is part of a name, as in "4090".
+    const std::optional<size_t> index =
+        selector.size() < 3 ? parse_number<size_t>(selector) : std::nullopt;
+    bool found = false;
+    for (size_t i = 0; i < all.size(); ++i) {
+      if (index ? i == *index : named < all.size() ? i == named : all[i].matches(selector)) {
+        chosen.insert(i);
+        found = true;
+      }
+    }
+    if (!found)
+      throw Error(fmt::format("unknown device '{}'; there are:{}", selector, describe(inventory)));
+  }
+  std::vector<Device> devices;
+  devices.reserve(chosen.size());
+  for (const size_t index : chosen) devices.push_back(all[index]);
+  return devices;
+}
+
+}  // namespace ulpscope

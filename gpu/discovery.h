@@ -1,0 +1,37 @@
+// Finding this machine's drivers and devices, each driver in a worker of its own.
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "ulpscope/gpu/device.h"
+
+namespace ulpscope {
+
+// A driver that crashed or hung while it listed its devices.
+struct BrokenDriver {
+  std::string library, reason;
+  bool timed_out = false;
+};
+
+struct Inventory {
+  std::vector<Device> devices;
+  std::vector<BrokenDriver> broken;
+  std::vector<std::string> notes;  // Why a driver has no devices.
+  std::string advice;              // How to get a device that is missing.
+};
+
+// The broken drivers, the notes and the advice, a line or more each.
+std::string describe_troubles(const Inventory& inventory);
+
+// Follows the ICD loader's rules: OCL_ICD_VENDORS names a folder, an .icd file or a library, and
+// OCL_ICD_FILENAMES more libraries.
+Inventory discover_devices(double deadline_seconds);
+
+// A selector is an index, or what Device::matches takes; none selects all. A device's whole name
+// selects it alone. Throws an Error if one selects nothing, or if there are no devices.
+std::vector<Device> select_devices(const Inventory& inventory,
+                                   std::span<const std::string> selectors);
+
+}  // namespace ulpscope

@@ -1,0 +1,119 @@
+// What the main process and a worker say to each other. Messages go over a socket, and the contents
+// of buffers and images through shared memory: the arena.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "ulpscope/base/type.h"
+#include "ulpscope/gpu/argument.h"
+#include "ulpscope/gpu/device.h"
+
+namespace ulpscope {
+
+// The descriptors that a worker inherits.
+constexpr int kSocketFd = 3;
+constexpr int kArenaFd = 4;
+
+// A buffer or an image.
+struct Memory {
+  Type type = Type::f32;
+  size_t bytes = 0;              // What the kernel is given.
+  size_t guard = 0;              // Bytes before and after that, in a buffer.
+  size_t width = 0, height = 0;  // Texels of an image. Zero for a buffer.
+  size_t before = 0, after = 0;  // Where in the arena its contents are, guards included.
+  // What a timed run transfers, or clears, each time.
+  bool input = false, output = false, zeroed = false;
+
+  [[nodiscard]] bool is_image() const { return width != 0; }
+  [[nodiscard]] size_t guarded_bytes() const { return bytes + 2 * guard; }
+};
+
+struct Launch {
+  std::string kernel;
+  std::vector<Argument> arguments;
+  std::vector<size_t> global, local;
+};
+
+struct Job {
+  std::vector<Memory> memories;
+  std::vector<Launch> launches;
+
+  // Places `memory` in the arena after the others.
+  void add(Memory memory);
+  [[nodiscard]] size_t arena_bytes() const;
+};
+
+// For timing: enough copies of this much data that each has left a 64 MiB cache before its next
+// turn, and enough repetitions of this length to fill a fifth of a second.
+inline size_t rotation_copies(size_t bytes) {
+  return std::min<size_t>(1 + (128 << 20) / bytes, 512);
+}
+inline size_t repetitions(double seconds) { return size_t(std::clamp(0.2 / seconds, 3.0, 400.0)); }
+
+struct Signature {
+  std::vector<Parameter> parameters;
+  size_t max_group_size = 0;
+  size_t local_bytes = 0;
+  std::array<size_t, 3> required_group_size = {};  // Zeros if there is none.
+};
+
+// Empty `source` stands for CLBlast.
+struct Program {
+  std::string source, options;
+  auto operator<=>(const Program&) const = default;
+};
+
+enum class Action { list, open, build, run, time, close };
+Names names_of(Action);
+
+struct Request {
+  Action action = Action::list;
+  size_t number = 0;  // The device to open, or the program to build or use.
+  Program program;
+  Job job;
+};
+
+struct Reply {
+  int code = 0;       // OpenCL's, or 0.
+  std::string error;  // The call that failed and why, or a build's log.
+  size_t launch = 0;  // The launch that was reached.
+  std::vector<Device> devices;
+  std::map<std::string, Signature> signatures;
+  // Of each timed repetition: on the device, and on the host with transfers.
+  std::vector<double> seconds, transfer_seconds;
+};
+
+// A message is its length in four bytes, then its value.
+constexpr size_t kLengthBytes = 4;
+std::string encode(const Request& request);
+std::string encode(const Reply& reply);
+
+// Whether `bytes` hold a whole message.
+bool is_whole_message(std::string_view bytes);
+Request decode_request(std::string_view bytes);
+// Nothing if a damaged worker sent nonsense.
+std::optional<Reply> decode_reply(std::string_view bytes);
+
+// A view of the arena.
+class Mapping {
+ public:
+  Mapping() = default;
+  Mapping(const Mapping&) = delete;
+  Mapping& operator=(const Mapping&) = delete;
+  ~Mapping();
+
+  // Maps at least `bytes` of the file, which grows if it must.
+  std::span<std::byte> reserve(int fd, size_t bytes);
+
+ private:
+  std::span<std::byte> bytes_;
+};
+
+}  // namespace ulpscope

@@ -1,0 +1,26 @@
+// A first kernel file, guessed from a kernel's signature.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "ulpscope/base/operation.h"
+#include "ulpscope/gpu/protocol.h"
+
+namespace ulpscope {
+
+struct Starter {
+  Op op = Op::gemm;
+  std::string source_path;  // Relative to the kernel file.
+  std::string source;
+  std::vector<std::string> includes;
+  std::vector<std::pair<std::string, std::string>> defines;
+  std::string kernel;
+  Signature signature;
+};
+
+// Commented TOML. An argument that cannot be guessed is an unknown name, so the file will not run
+// until it is filled in.
+std::string starter_file(const Starter& starter);
+
+}  // namespace ulpscope

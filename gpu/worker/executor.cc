@@ -1,0 +1,212 @@
+#include "ulpscope/gpu/worker/executor.h"
+
+#include <algorithm>
+
+#include "ulpscope/base/stopwatch.h"
+#include "ulpscope/gpu/worker/clblast.h"
+#include "ulpscope/gpu/worker/query.h"
+
+namespace ulpscope {
+namespace {
+
+cl_channel_type channel_type(Type type) {
+  if (type == Type::f32) return CL_FLOAT;
+  if (type == Type::f16) return CL_HALF_FLOAT;
+  if (type == Type::i32) return CL_SIGNED_INT32;
+  return bit_width(type) == 16 ? CL_UNSIGNED_INT16 : CL_UNSIGNED_INT8;
+}
+
+cl::NDRange range(const std::vector<size_t>& sizes) {
+  if (sizes.empty()) return cl::NullRange;
+  if (sizes.size() == 1) return {sizes[0]};
+  if (sizes.size() == 2) return {sizes[0], sizes[1]};
+  return {sizes[0], sizes[1], sizes[2]};
+}
+
+}  // namespace
+
+Executor::Executor(const cl::Device& device)
+    : device_(device),
+      context_(device),
+      queue_(context_, device, CL_QUEUE_PROFILING_ENABLE),
+      max_allocation_(device.getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>()) {}
+
+void Executor::build(size_t number, const Program& program, Reply& reply) {
+  if (program.source.empty()) return;
+  cl::Program built(context_, program.source);
+  try {
+    built.build({device_}, ("-cl-kernel-arg-info " + program.options).c_str());
+  } catch (const cl::BuildError& error) {
+    for (const auto& [device, log] : error.getBuildLog()) reply.error += '\n' + log;
+    throw;
+  }
+  std::vector<cl::Kernel> kernels;
+  if (built.getInfo<CL_PROGRAM_NUM_KERNELS>() != 0) built.createKernels(&kernels);
+  for (const cl::Kernel& kernel : kernels) {
+    const std::string name = kernel.getInfo<CL_KERNEL_FUNCTION_NAME>();
+    reply.signatures[name] = describe(kernel, device_);
+    programs_[number][name] = kernel;
+  }
+}
+
+Executor::Allocations Executor::allocate(const Job& job, bool guarded) {
+  constexpr size_t kSlack = 1 << 20;
+  Allocations allocations(job.memories.size());
+  slabs_.resize(std::max(slabs_.size(), allocations.size()));
+  for (size_t i = 0; i < allocations.size(); ++i) {
+    const Memory& memory = job.memories[i];
+    Allocation& allocation = allocations[i];
+    if (memory.is_image()) {
+      allocation.image =
+          cl::Image2D(context_, CL_MEM_READ_WRITE, {CL_RGBA, channel_type(memory.type)},
+                      memory.width, memory.height);
+    } else if (!guarded || memory.guard == 0) {
+      allocation.buffer = cl::Buffer(context_, CL_MEM_READ_WRITE, memory.bytes);
+    } else {
+      const size_t slack = memory.guarded_bytes() + 4 * kSlack <= max_allocation_ ? kSlack : 0;
+      const size_t needed = memory.guarded_bytes() + 4 * slack;
+      cl::Buffer& slab = slabs_[i];
+      if (slab() == nullptr || slab.getInfo<CL_MEM_SIZE>() < needed) {
+        slab = cl::Buffer();
+        slab =
+            cl::Buffer(context_, CL_MEM_READ_WRITE, std::min(needed + slack * 4, max_allocation_));
+      }
+      const cl_buffer_region region{slack + memory.guard, memory.bytes};
+      allocation = {slab,
+                    slab.createSubBuffer(CL_MEM_READ_WRITE, CL_BUFFER_CREATE_TYPE_REGION, &region),
+                    {},
+                    slack};
+    }
+  }
+  return allocations;
+}
+
+void Executor::upload(const Memory& memory, const Allocation& allocation, const std::byte* from) {
+  if (memory.is_image()) {
+    queue_.enqueueWriteImage(allocation.image, CL_FALSE, {0, 0, 0},
+                             {memory.width, memory.height, 1}, 0, 0, from);
+  } else if (allocation.slab() != nullptr) {
+    queue_.enqueueWriteBuffer(allocation.slab, CL_FALSE, allocation.start, memory.guarded_bytes(),
+                              from);
+  } else {
+    queue_.enqueueWriteBuffer(allocation.buffer, CL_FALSE, 0, memory.bytes, from + memory.guard);
+  }
+}
+
+void Executor::download(const Memory& memory, const Allocation& allocation, std::byte* to) {
+  if (memory.is_image()) {
+    queue_.enqueueReadImage(allocation.image, CL_FALSE, {0, 0, 0}, {memory.width, memory.height, 1},
+                            0, 0, to);
+  } else if (allocation.slab() != nullptr) {
+    queue_.enqueueReadBuffer(allocation.slab, CL_FALSE, allocation.start, memory.guarded_bytes(),
+                             to);
+  } else {
+    queue_.enqueueReadBuffer(allocation.buffer, CL_FALSE, 0, memory.bytes, to + memory.guard);
+  }
+}
+
+cl::Event Executor::enqueue(size_t program, const Job& job, const Allocations& allocations,
+                            Reply& reply) {
+  cl::Event event;
+  for (reply.launch = 0; reply.launch < job.launches.size(); ++reply.launch) {
+    const Launch& launch = job.launches[reply.launch];
+    if (!programs_.contains(program)) {
+      std::vector<cl::Buffer> buffers;
+      for (const Allocation& allocation : allocations) buffers.push_back(allocation.buffer);
+      event = call_clblast(launch, buffers, queue_);
+      continue;
+    }
+    cl::Kernel& kernel = programs_[program].at(launch.kernel);
+    for (cl_uint i = 0; i < launch.arguments.size(); ++i) {
+      const Argument& argument = launch.arguments[i];
+      if (argument.kind == ArgumentKind::value) {
+        kernel.setArg(i, argument.bytes.size(), argument.bytes.data());
+      } else if (argument.kind == ArgumentKind::local) {
+        kernel.setArg(i, cl::Local(argument.number));
+      } else if (argument.kind == ArgumentKind::null) {
+        kernel.setArg(i, cl::Buffer());
+      } else if (argument.kind == ArgumentKind::sampler) {
+        if (sampler_() == nullptr) {
+          sampler_ = cl::Sampler(context_, CL_FALSE, CL_ADDRESS_CLAMP, CL_FILTER_NEAREST);
+        }
+        kernel.setArg(i, sampler_);
+      } else if (job.memories[argument.number].is_image()) {
+        kernel.setArg(i, allocations[argument.number].image);
+      } else {
+        kernel.setArg(i, allocations[argument.number].buffer);
+      }
+    }
+    queue_.enqueueNDRangeKernel(kernel, cl::NullRange, range(launch.global), range(launch.local),
+                                nullptr, &event);
+  }
+  return event;
+}
+
+void Executor::run(size_t program, const Job& job, std::span<std::byte> arena, Reply& reply) {
+  const Allocations allocations = allocate(job, true);
+  for (size_t i = 0; i < allocations.size(); ++i) {
+    upload(job.memories[i], allocations[i], &arena[job.memories[i].before]);
+  }
+  const cl::Event last = enqueue(program, job, allocations, reply);
+  for (size_t i = 0; i < allocations.size(); ++i) {
+    download(job.memories[i], allocations[i], &arena[job.memories[i].after]);
+  }
+  queue_.finish();
+  if (const cl_int status = last.getInfo<CL_EVENT_COMMAND_EXECUTION_STATUS>(); status < 0) {
+    throw cl::Error(status, "the launch's event");
+  }
+}
+
+void Executor::time(size_t program, const Job& job, std::span<std::byte> arena, Reply& reply) {
+  std::vector<Allocations> copies(rotation_copies(job.arena_bytes() / 2));
+  for (Allocations& copy : copies) {
+    copy = allocate(job, false);
+    for (size_t i = 0; i < copy.size(); ++i) {
+      upload(job.memories[i], copy[i], &arena[job.memories[i].before]);
+    }
+  }
+  size_t turn = 0;
+  const auto repetition = [&](bool transfers) {
+    const Allocations& copy = copies[turn++ % copies.size()];
+    for (size_t i = 0; i < copy.size(); ++i) {
+      const Memory& memory = job.memories[i];
+      if (memory.zeroed && !memory.is_image()) {
+        queue_.enqueueFillBuffer(copy[i].buffer, cl_uchar{0}, 0, memory.bytes);
+      }
+      if (transfers && memory.input) upload(memory, copy[i], &arena[memory.before]);
+    }
+    cl::Event last = enqueue(program, job, copy, reply);
+    for (size_t i = 0; i < copy.size() && transfers; ++i) {
+      const Memory& memory = job.memories[i];
+      if (memory.output) download(memory, copy[i], &arena[memory.after]);
+    }
+    return last;
+  };
+  const auto finished = [&](bool transfers) {
+    queue_.finish();
+    const Stopwatch watch;
+    repetition(transfers);
+    queue_.finish();
+    return watch.seconds();
+  };
+
+  // Repetitions are queued back to back, and each lasts from the end of the one before to its own.
+  // That treats one launch, several, and a library call alike. The first third is warm-up.
+  finished(false);
+  const size_t count = repetitions(finished(false));
+  std::vector<cl::Event> events(count + (count + 1) / 2);
+  const Stopwatch watch;
+  for (cl::Event& event : events) event = repetition(false);
+  queue_.finish();
+  const double wall = watch.seconds();
+  const auto end = [&](size_t i) { return events[i].getProfilingInfo<CL_PROFILING_COMMAND_END>(); };
+  const bool has_clock = end(events.size() - 1) > end(0);
+  for (size_t i = events.size() - count; i < events.size(); ++i) {
+    reply.seconds.push_back(has_clock ? 1e-9 * double(end(i) - end(i - 1))
+                                      : wall / double(events.size()));
+  }
+  reply.transfer_seconds.resize(repetitions(8 * finished(true)));
+  for (double& seconds : reply.transfer_seconds) seconds = finished(true);
+}
+
+}  // namespace ulpscope
