@@ -16,6 +16,10 @@ include(cmake/targets.cmake)
 
 add_subdirectory(base)
 add_subdirectory(reference)
+add_subdirectory(gpu)
+add_subdirectory(compare)
+add_subdirectory(bench)
+add_subdirectory(tools)
 
 if(ULPSCOPE_TESTS)
   enable_testing()

@@ -1,0 +1,89 @@
+#include "ulpscope/bench/host.h"
+
+#include <fmt/format.h>
+
+#include "ulpscope/base/stopwatch.h"
+#include "ulpscope/bench/eigen_product.h"
+#include "ulpscope/bench/timing.h"
+#include "ulpscope/gpu/protocol.h"
+#include "ulpscope/reference/parallel.h"
+
+namespace ulpscope {
+namespace {
+
+auto widest_eigen_product() {
+#ifdef __x86_64__
+  if (__builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl"))
+    return eigen_product_avx512;
+  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) return eigen_product_avx2;
+#endif
+  return eigen_product_baseline;
+}
+
+// One block of the output for each thread, as nearly square as the threads divide.
+void eigen_multiply(const Product& product, const Tensor& c, pthreadpool_t pool) {
+  const size_t m = product.a.rows, n = product.b.cols, k = product.a.cols;
+  const size_t threads =
+      std::clamp<size_t>(m * n * k >> 19, 1, pthreadpool_get_threads_count(pool));
+  size_t down = 1;
+  for (size_t parts = 2; parts <= std::min(threads, m); ++parts) {
+    if (threads % parts == 0 && m / parts + n * parts / threads < m / down + n * down / threads)
+      down = parts;
+  }
+  const size_t across = threads / down;
+  const bool transposed = product.b.col_stride != 1;
+  parallel_for(pool, threads, 1, [&](size_t part, size_t) {
+    const size_t y = part / across, x = part % across, row = m * y / down, col = n * x / across;
+    widest_eigen_product()({static_cast<const float*>(product.a.data) + row * k,
+                            static_cast<const float*>(product.b.data) + col * product.b.col_stride,
+                            &c.as<float>()[row * n + col], m * (y + 1) / down - row,
+                            n * (x + 1) / across - col, k, transposed ? k : n, n, transposed});
+  });
+}
+
+std::vector<double> time_in_turn(const std::vector<Operands>& copies,
+                                 const std::function<void(const Operands&)>& body) {
+  size_t turn = 0;
+  const auto once = [&] {
+    const Stopwatch watch;
+    body(copies[turn++ % copies.size()]);
+    return watch.seconds();
+  };
+  std::vector<double> seconds(repetitions(once()));
+  for (size_t warm_up = seconds.size() / 4; warm_up > 0; --warm_up) once();
+  for (double& each : seconds) each = once();
+  return seconds;
+}
+
+}  // namespace
+
+DeviceRecord host_record(pthreadpool_t pool) {
+  return {.name = fmt::format("host CPU, {} threads", pthreadpool_get_threads_count(pool)),
+          .kind = "host"};
+}
+
+std::vector<Result> bench_host(const Case& test, pthreadpool_t pool) {
+  const Recipe recipe{test.op, test.sizes, test.data, test.seed};
+  std::vector<Operands> copies{generate(recipe, pool)};
+  const size_t bytes = copies[0].tensors[0].bytes().size() +
+                       (test.op == Op::expand ? 0 : copies[0].tensors[1].bytes().size());
+  while (copies.size() < rotation_copies(bytes)) copies.push_back(generate(recipe, pool));
+
+  const DeviceRecord host = host_record(pool);
+  Result reference{to_string(test), "reference", host.name, Status::pass};
+  reference.timing = summarise(
+      time_in_turn(copies, [&](const Operands& operands) { reference_result(operands, pool); }),
+      recipe, host);
+  if (test.op == Op::expand) return {reference};
+
+  const Tensor c =
+      make_tensor(Type::f32, operand_shape(test.op, test.sizes, output_operand(test.op)));
+  const auto seconds = time_in_turn(
+      copies, [&](const Operands& operands) { eigen_multiply(as_product(operands), c, pool); });
+  Result eigen{reference.test, "eigen_f32", host.name};
+  conclude(eigen, judge(solve(copies[0], pool), {}, c, pool));
+  if (eigen.status == Status::pass) eigen.timing = summarise(seconds, recipe, host);
+  return {reference, eigen};
+}
+
+}  // namespace ulpscope

@@ -1,0 +1,40 @@
+#include "ulpscope/compare/arithmetic.h"
+
+#include <algorithm>
+
+namespace ulpscope {
+namespace {
+
+Format intersection(const Format& x, const Format& y) {
+  return {std::min(x.precision, y.precision), std::max(x.min_exponent, y.min_exponent),
+          std::min(x.max, y.max), x.has_specials};
+}
+
+Format claimed_input_format(Inputs inputs) {
+  if (inputs == Inputs::tf32) return {11, -126, 0x1.ffcp127};
+  return format_of(inputs == Inputs::f16    ? Type::f16
+                   : inputs == Inputs::bf16 ? Type::bf16
+                                            : Type::f32);
+}
+
+}  // namespace
+
+bool Arithmetic::flushes(const Format& format) const {
+  return format.min_exponent == format_of(Type::f16).min_exponent ? flush_f16 : flush_f32;
+}
+
+Format accumulator_format(const Claim& claim) {
+  return format_of(claim.accumulate == Accumulate::f16 ? Type::f16 : Type::f32);
+}
+
+std::optional<Format> narrowed_format(const Claim& claim) {
+  const Format format = kept_format(Type::f32, claim);
+  return format == format_of(Type::f32) ? std::nullopt : std::optional(format);
+}
+
+Format kept_format(Type type, const Claim& claim) {
+  return intersection(format_of(type),
+                      intersection(claimed_input_format(claim.inputs), accumulator_format(claim)));
+}
+
+}  // namespace ulpscope

@@ -1,0 +1,198 @@
+#include "ulpscope/compare/bound.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace ulpscope {
+namespace {
+
+// The most that a result below the normal range can lose.
+double underflow_step(const Format& format, const Arithmetic& arithmetic) {
+  return arithmetic.flushes(format) ? format.min_normal() : format.min_subnormal();
+}
+
+// How many quanta a value spans. It fits a format if this is below 2^precision.
+double span_of(double value) { return value == 0 ? 1 : value / quantum(value); }
+
+}  // namespace
+
+void read_run(const MatrixView& matrix, size_t row, size_t col, std::span<double> values) {
+  if (matrix.col_stride == 1) {
+    widen(matrix.data, matrix.type, row * matrix.row_stride + col, values);
+  } else {
+    for (size_t i = 0; i < values.size(); ++i) values[i] = matrix.at(row, col + i);
+  }
+}
+
+Bound::Bound(const Problem& problem, const Arithmetic& arithmetic, Type output)
+    : problem_(problem),
+      arithmetic_(arithmetic),
+      product_(as_product(problem.operands)),
+      accumulator_(accumulator_format(arithmetic.claim)),
+      kept_(kept_format(Type::f32, arithmetic.claim)),
+      output_(format_of(output)),
+      narrows_(narrowed_format(arithmetic.claim).has_value()),
+      output_truncates_(arithmetic.truncates() || (arithmetic.image_output && output == Type::f16)),
+      unit_(std::ldexp(arithmetic.truncates() ? 2.0 : 1.0, -accumulator_.precision)) {
+  // A term meets at most k + 3 roundings, and the reference as many of its own. Each of its three
+  // factors may have been narrowed first.
+  const double roundings = double(product_.a.cols) + 3;
+  const double narrowing = narrows_ ? std::ldexp(2.0, -kept_.precision) : 0;
+  double log_growth = roundings * std::log1p(unit_ + 0x1p-52) + 3 * std::log1p(narrowing);
+  const double alpha = std::abs(product_.alpha), beta = std::abs(product_.beta);
+  for (const double scalar : {alpha, beta}) {
+    if (scalar != 0) log_growth += std::log1p(slip(scalar, Type::f32) / scalar);
+  }
+  gamma_ = std::expm1(std::min(log_growth, 100.0));
+  underflow_ = 2 * roundings * underflow_step(accumulator_, arithmetic) * std::max(1.0, alpha);
+  if (beta != 0) underflow_ += slip(0, product_.c.type) * std::max(1.0, beta);
+  rows_ = describe(problem.magnitudes.rows, product_.a.type);
+  cols_ = describe(problem.magnitudes.cols, product_.b.type);
+}
+
+double Bound::slip(double value, Type type) const {
+  double most = 0;
+  for (const Format& format : {kept_, accumulator_, format_of(type)}) {
+    if (value >= format.min_normal()) continue;
+    const bool converts = format == kept_ || format == accumulator_;
+    if (converts || arithmetic_.flushes(format)) {
+      most = std::max(most, underflow_step(format, arithmetic_));
+    }
+    // Tensor cores align a product by its factors' exponents, in which a subnormal is no smaller
+    // than the smallest normal number.
+    if (arithmetic_.truncates()) {
+      most = std::max(most, format.min_normal() * unit_ * (double(product_.a.cols) + 3));
+    }
+  }
+  return most;
+}
+
+Bound::Lines Bound::describe(const std::vector<Line>& lines, Type type) const {
+  const double alpha = std::abs(product_.alpha);
+  const double normal = kept_format(type, arithmetic_.claim).min_normal();
+  const double widest = std::ldexp(1.0, kept_.precision) / span_of(alpha);
+  Lines result;
+  for (const Line& line : lines) {
+    // alpha may be folded into either factor.
+    const double least = alpha == 0 ? line.min : line.min * std::min(1.0, alpha);
+    const double lost = least < normal ? slip(least, type) : 0;
+    const bool kept = lost == 0 && (!narrows_ || line.max / line.quantum < widest);
+    result.sum.push_back(line.sum);
+    result.slip.push_back(lost);
+    result.quantum.push_back(kept ? std::min(line.quantum, 0x1p200) : 0);
+  }
+  return result;
+}
+
+ULPSCOPE_VECTORISED void Bound::fill_run(size_t row, size_t col, size_t count, const double* sums,
+                                         const double* c, Allowances& allowances) const {
+  const double alpha = std::abs(product_.alpha), beta = std::abs(product_.beta);
+  const double gamma = gamma_, underflow = underflow_, growth = std::max(1.0, alpha);
+  const double row_slip = rows_.slip[row], row_quantum = rows_.quantum[row];
+  const double row_sum = rows_.sum[row] + row_slip * double(product_.a.cols);
+  const double* const col_sums = &cols_.sum[col];
+  const double* const col_slips = &cols_.slip[col];
+  const double* const col_quanta = &cols_.quantum[col];
+  const double* const expected = &problem_.expected.as<double>()[row * product_.b.cols + col];
+
+  const double normal = accumulator_.min_normal(), kept_normal = kept_.min_normal();
+  const double capacity = std::ldexp(1.0, accumulator_.precision);
+  const double kept_capacity = std::ldexp(1.0, kept_.precision);
+  const double alpha_quantum =
+      alpha != 0 && alpha < kept_normal ? 0 : std::min(quantum(alpha), 0x1p200);
+  const double c_normal =
+      beta == 0 ? 0 : kept_format(product_.c.type, arithmetic_.claim).min_normal();
+  const double least_addend = beta < kept_normal ? kInfinity : c_normal * std::max(1.0, beta);
+
+  const bool output_rounds = output_.precision < accumulator_.precision;
+  const double rounding = !output_rounds ? 0 : output_truncates_ ? 1 : 0.5;
+  const double epsilon = std::ldexp(2.0, -output_.precision), output_normal = output_.min_normal();
+  const double flushed =
+      arithmetic_.image_output || arithmetic_.flushes(output_) ? output_normal : 0;
+#pragma omp simd
+  for (size_t j = 0; j < count; ++j) {
+    const double addend = beta * std::abs(c[j]);
+    const double scale = alpha * sums[j] + (addend < kInfinity ? addend : 0);
+
+    // Every partial sum is a multiple of the terms' quantum. If S spans fewer quanta than the
+    // accumulator holds, and nothing underflows, no operation rounds.
+    const double factors = row_quantum * col_quanta[j];
+    const double terms =
+        smaller(factors, factors * alpha_quantum) >= normal ? factors * alpha_quantum : 0;
+    const double added = quantum(addend);
+    const bool addend_kept =
+        (addend == 0) | ((added >= least_addend) & (addend < kept_capacity * added));
+    const bool exact =
+        addend_kept & (scale < capacity * smaller(sums[j] == 0 ? kInfinity : terms, added));
+
+    const double lost = (underflow + growth * (row_slip * col_sums[j] + col_slips[j] * row_sum)) *
+                        (1 + smaller(gamma, 1));
+    const double error = exact ? 0 : gamma * (scale + lost) + lost;
+    const double size = std::abs(expected[j]);
+    const double step = larger(binade(size + error), output_normal) * epsilon;
+    const double stored = (exact & (quantum(size) >= step) ? 0 : rounding * step) +
+                          ((size - error < flushed) & (size + error > 0) ? flushed : 0);
+    allowances.scale[j] = scale;
+    allowances.total[j] = error + stored;
+    // Only the rounding that did happen counts here: the result is near the expected value.
+    allowances.absolute[j] =
+        lost +
+        smaller(stored, 2 * rounding * larger(binade(size), output_normal) * epsilon + flushed);
+  }
+}
+
+void Bound::fill(size_t row, size_t col, size_t count, Allowances& allowances) const {
+  double sums[kRun], c[kRun];
+  read_run(problem_.magnitudes.sums.matrix(), row, col, {sums, count});
+  if (product_.beta != 0) {
+    read_run(product_.c, row, col, {c, count});
+  } else {
+    std::fill_n(c, count, 0.0);
+  }
+  fill_run(row, col, count, sums, c, allowances);
+}
+
+Allowance Bound::at(size_t row, size_t col) const {
+  Allowances run;
+  fill(row, col, 1, run);
+  return {run.scale[0], run.absolute[0], run.total[0]};
+}
+
+bool Bound::excuses(size_t row, size_t col, double got) const {
+  const Line& a = problem_.magnitudes.rows[row];
+  const Line& b = problem_.magnitudes.cols[col];
+  const double alpha = std::abs(product_.alpha), beta = std::abs(product_.beta);
+  const double c = beta != 0 ? std::abs(product_.c.at(row, col)) : 0;
+  const double expected = problem_.expected.matrix().at(row, col);
+  const Allowance allowance = at(row, col);
+
+  const double largest_input = std::max({std::max(1.0, alpha) * std::max(a.max, b.max), alpha, beta,
+                                         std::isfinite(c) ? std::max(1.0, beta) * c : 0});
+  const double largest_sum =
+      std::max(allowance.scale, problem_.magnitudes.sums.matrix().at(row, col));
+  const bool input_overflows = largest_input > kept_.max;
+  const bool sum_overflows =
+      largest_sum * (allowance.total == 0 ? 1 : 1 + gamma_) > accumulator_.max;
+  const bool output_overflows = std::abs(expected) + allowance.total >= output_.max;
+  const bool meets_specials = !a.finite || !b.finite || !std::isfinite(c);
+
+  if (arithmetic_.finite_only && (meets_specials || output_overflows)) return true;
+  // BLAS lets alpha = 0 leave A and B unread, and f16alt cannot hold what is expected.
+  if (meets_specials && (alpha == 0 || !output_.has_specials)) return true;
+  if (input_overflows || sum_overflows) {
+    // Rounding toward zero overflows to a finite number, after which anything may follow.
+    const bool saturates = arithmetic_.truncates() || arithmetic_.finite_only ||
+                           (input_overflows && narrows_) || !output_.has_specials;
+    if (saturates || !std::isfinite(got)) return true;
+  }
+  if (std::isnan(expected)) return std::isnan(got);
+  if (std::isinf(expected)) {
+    // A factor that underflows to zero turns an infinite term into NaN.
+    return got == expected || (std::isnan(got) && rows_.slip[row] + cols_.slip[col] > 0);
+  }
+  const bool stops_at_max = output_truncates_ || !output_.has_specials;
+  return output_overflows && std::signbit(got) == std::signbit(expected) &&
+         (std::isinf(got) || (stops_at_max && std::abs(got) == output_.max));
+}
+
+}  // namespace ulpscope

@@ -1,0 +1,66 @@
+// How far a legal kernel can be from the reference, output by output. docs/verdict.md derives it.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "ulpscope/compare/arithmetic.h"
+#include "ulpscope/compare/problem.h"
+#include "ulpscope/compare/vectorised.h"
+
+namespace ulpscope {
+
+// For a run of outputs in one row.
+struct Allowances {
+  double scale[kRun];     // S: |alpha| * sum|a * b| + |beta * c|.
+  double absolute[kRun];  // For underflow and for rounding to the output's type.
+  double total[kRun];     // Zero where every order of summation gives the same value.
+};
+
+// Of one output.
+struct Allowance {
+  double scale, absolute, total;
+};
+
+class Bound {
+ public:
+  // `problem` is a floating-point product, and outlives this.
+  Bound(const Problem& problem, const Arithmetic& arithmetic, Type output);
+
+  void fill(size_t row, size_t col, size_t count, Allowances& allowances) const;
+  [[nodiscard]] Allowance at(size_t row, size_t col) const;
+
+  // Whether a value that is not within the allowance is legal all the same, because of infinities,
+  // NaNs or overflow.
+  [[nodiscard]] bool excuses(size_t row, size_t col, double got) const;
+
+  // The unit roundoff, and the bound as a share of S.
+  [[nodiscard]] double unit() const { return unit_; }
+  [[nodiscard]] double gamma() const { return gamma_; }
+
+ private:
+  // Of the rows of A, or the columns of B.
+  struct Lines {
+    std::vector<double> sum;
+    std::vector<double> slip;     // The most that underflow can change one of its values.
+    std::vector<double> quantum;  // Zero if its values may not be taken in exactly.
+  };
+
+  [[nodiscard]] double slip(double value, Type type) const;
+  [[nodiscard]] Lines describe(const std::vector<Line>& lines, Type type) const;
+  void fill_run(size_t row, size_t col, size_t count, const double* sums, const double* c,
+                Allowances& allowances) const;
+
+  const Problem& problem_;
+  Arithmetic arithmetic_;
+  Product product_;
+  Format accumulator_, kept_, output_;
+  bool narrows_, output_truncates_;
+  double unit_, gamma_, underflow_;
+  Lines rows_, cols_;
+};
+
+// Reads a run of one row of any matrix.
+void read_run(const MatrixView& matrix, size_t row, size_t col, std::span<double> values);
+
+}  // namespace ulpscope

@@ -1,0 +1,260 @@
+#include "ulpscope/compare/cause.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "ulpscope/compare/emulation.h"
+#include "ulpscope/compare/location.h"
+
+namespace ulpscope {
+namespace {
+
+std::vector<size_t> spread_of(std::span<const size_t> wrong) {
+  const size_t count = std::min<size_t>(wrong.size(), 11);
+  std::vector<size_t> chosen(count);
+  for (size_t i = 0; i < count; ++i) chosen[i] = wrong[(2 * i + 1) * wrong.size() / (2 * count)];
+  return chosen;
+}
+
+std::string expand_cause(const Operands& operands, const Tensor& got,
+                         std::span<const size_t> wrong) {
+  const Tensor& input = operands.tensors[0];
+  const std::vector<size_t> chosen = spread_of(wrong);
+  const auto bits = [](const Tensor& tensor, size_t i) {
+    return load_bits(tensor.data(), tensor.type, i);
+  };
+  // Where an output comes from if the axes in the mask `swapped` take the other mode.
+  const auto source = [&](size_t index, unsigned swapped) {
+    const std::vector<size_t> at = coordinates(index, got.shape);
+    size_t from = 0;
+    for (size_t axis = 0; axis < 4; ++axis) {
+      const bool tiles = (operands.mode == ExpandMode::tile) != ((swapped >> axis & 1) != 0);
+      const size_t size = input.shape[axis];
+      from = from * size + (tiles ? at[axis] % size : at[axis] / operands.times[axis]);
+    }
+    return from;
+  };
+  for (unsigned swapped = 15; swapped != 0; --swapped) {
+    const auto fits = [&](size_t i) { return bits(got, i) == bits(input, source(i, swapped)); };
+    if (std::ranges::all_of(chosen, fits)) {
+      return fmt::format("{} where {} was claimed",
+                         operands.mode == ExpandMode::tile ? "repeat" : "tile",
+                         name(operands.mode));
+    }
+  }
+  const auto all = [&](auto fits) {
+    return std::ranges::all_of(chosen, [&](size_t i) {
+      return fits(decode(got.type, bits(got, i)), decode(input.type, bits(input, source(i, 0))));
+    });
+  };
+  if (all([](double x, double y) { return x == y || (std::isnan(x) && std::isnan(y)); })) {
+    return "arithmetic changes the sign of a zero or the bits of a NaN";
+  }
+  if (all([](double x, double) { return x == 0; })) return "the outputs are zero";
+  if (all([](double x, double) { return std::isnan(x); }))
+    return "memory outside the input is read";
+  if (!is_integer(got.type) &&
+      all([](double x, double y) { return std::abs(x - y) <= std::abs(y) / 1024; }) &&
+      !all([](double, double y) { return y == std::floor(y); })) {
+    return "values lose their low bits";
+  }
+  size_t found = 0;
+  while (found < input.count() && bits(input, found) != bits(got, wrong[0])) ++found;
+  if (found == input.count()) return "";
+  return fmt::format("the wrong element is copied: output [{}] holds input [{}], not [{}]",
+                     fmt::join(coordinates(wrong[0], got.shape), ", "),
+                     fmt::join(coordinates(found, input.shape), ", "),
+                     fmt::join(coordinates(source(wrong[0], 0), input.shape), ", "));
+}
+
+struct Witness {
+  Terms terms;
+  double got, expected, tolerance;
+  double mirrored;  // What is expected with row and column swapped.
+
+  [[nodiscard]] double addend() const { return terms.beta * terms.c; }
+  [[nodiscard]] double sum() const { return expected - addend(); }
+};
+
+class Inquiry {
+ public:
+  Inquiry(const Problem& problem, const Bound* bound, const Tensor& got,
+          std::span<const size_t> wrong)
+      : product_(as_product(problem.operands)),
+        has_bias_(problem.operands.op == Op::fully_connected),
+        output_bits_(bound == nullptr ? 25 : format_of(got.type).precision) {
+    const MatrixView expected = problem.expected.matrix();
+    for (const size_t index : spread_of(wrong)) {
+      const size_t row = index / expected.cols, col = index % expected.cols;
+      Witness w{terms_of(product_, row, col), got.matrix().at(row, col), expected.at(row, col), 0,
+                row < expected.cols && col < expected.rows ? expected.at(col, row) : NAN};
+      if (bound != nullptr) {
+        w.tolerance = std::min(bound->at(row, col).total, std::abs(w.got - w.expected) / 16);
+      }
+      size_t live_terms = 0;
+      for (size_t t = 0; t < w.terms.size(); ++t) live_terms += size_t{w.terms.term(t) != 0};
+      dense_ |= live_terms > 1;
+      witnesses_.push_back(std::move(w));
+    }
+  }
+
+  [[nodiscard]] std::string cause() const {
+    if (!all([](const Witness& w) { return std::isfinite(w.got - w.expected); })) return special();
+    for (const auto test :
+         {&Inquiry::scalars, &Inquiry::whole, &Inquiry::terms, &Inquiry::precision}) {
+      if (std::string found = (this->*test)(); !found.empty()) return found;
+    }
+    return "";
+  }
+
+ private:
+  template <class Test>
+  [[nodiscard]] bool all(Test test) const {
+    return std::ranges::all_of(witnesses_, test);
+  }
+
+  template <class Predict>
+  [[nodiscard]] bool predicts(Predict predict) const {
+    return all([&](const Witness& w) { return std::abs(predict(w) - w.got) <= w.tolerance; });
+  }
+
+  // The result if each factor had been changed first.
+  template <class ChangeA, class ChangeB>
+  static double with_factors(const Witness& w, ChangeA change_a, ChangeB change_b) {
+    double sum = 0;
+    for (size_t t = 0; t < w.terms.size(); ++t)
+      sum += change_a(w.terms.a[t]) * change_b(w.terms.b[t]);
+    return w.terms.alpha * sum + w.addend();
+  }
+
+  [[nodiscard]] std::string special() const {
+    if (all([](const Witness& w) { return std::isinf(w.expected) && std::isnan(w.got); })) {
+      return "an infinity becomes NaN, as when it meets a padding zero or a compensated sum";
+    }
+    if (all([](const Witness& w) { return !std::isfinite(w.expected); })) {
+      return "infinities or NaNs are lost";
+    }
+    if (!all([](const Witness& w) { return !std::isinf(w.got); })) {
+      return "an input or a sum overflows, as half does past 65504";
+    }
+    if (!all([](const Witness& w) { return std::isnan(w.got) && std::isfinite(w.expected); }))
+      return "";
+    return product_.beta == 0 && !has_bias_
+               ? "NaN comes in: C is read although beta is 0, or memory outside an input is read"
+               : "NaN comes in: memory outside an input is read";
+  }
+
+  [[nodiscard]] std::string scalars() const {
+    if (product_.beta != 0) {
+      if (predicts([](const Witness& w) { return w.sum(); })) {
+        return has_bias_ ? "the bias is not added" : "beta * C is not added";
+      }
+      if (predicts([](const Witness& w) { return w.expected + w.addend(); })) {
+        return has_bias_ ? "the bias is added twice" : "beta * C is added twice";
+      }
+      if (!has_bias_ && dense_ && predicts([](const Witness& w) { return w.terms.c; })) {
+        return "C is never written";
+      }
+      if (predicts([](const Witness& w) { return w.sum() + w.terms.c; })) return "beta is ignored";
+      if (predicts([](const Witness& w) { return w.sum() + w.terms.alpha * w.addend(); })) {
+        return "alpha also scales C";
+      }
+    }
+    const auto without_alpha = [](const Witness& w) {
+      return w.sum() / w.terms.alpha + w.addend();
+    };
+    return predicts(without_alpha) ? "alpha is ignored" : "";
+  }
+
+  [[nodiscard]] std::string whole() const {
+    const auto normal_part = [](Type type) {
+      const double least = is_integer(type) ? 0 : format_of(type).min_normal();
+      return [least](double x) { return std::abs(x) < least ? 0 : x; };
+    };
+    if (predicts([&](const Witness& w) {
+          return normal_part(Type::f32)(
+              with_factors(w, normal_part(product_.a.type), normal_part(product_.b.type)));
+        })) {
+      return "subnormals are flushed to zero";
+    }
+    if (dense_ && predicts([](const Witness&) { return 0.0; })) return "the outputs are zero";
+    if (dense_ && predicts([](const Witness& w) { return w.mirrored; }))
+      return "the output is transposed";
+    return "";
+  }
+
+  [[nodiscard]] std::string terms() const {
+    const size_t k = product_.a.cols;
+    const auto ordinal = [&](size_t t) {
+      return t + 1 == k ? "the last" : t == 0 ? "the first" : fmt::format("k = {}", t);
+    };
+    std::vector<double> tails(witnesses_.size()), heads(witnesses_.size());
+    for (size_t count = 1; count < k && dense_; ++count) {
+      for (const size_t t : {k - count, count - 1}) {
+        if (predicts([&](const Witness& w) { return w.expected - w.terms.term(t); })) {
+          return "one term is lost: " + ordinal(t);
+        }
+        if (predicts([&](const Witness& w) { return w.expected + w.terms.term(t); })) {
+          return "one term is counted twice: " + ordinal(t);
+        }
+      }
+      for (size_t i = 0; i < witnesses_.size(); ++i) {
+        tails[i] += witnesses_[i].terms.term(k - count);
+        heads[i] += witnesses_[i].terms.term(count - 1);
+      }
+      if (predicts([&](const Witness& w) { return w.expected - tails[&w - witnesses_.data()]; })) {
+        return fmt::format("the terms from k = {} on are lost", k - count);
+      }
+      if (predicts([&](const Witness& w) { return w.expected - heads[&w - witnesses_.data()]; })) {
+        return fmt::format("the terms before k = {} are lost", count);
+      }
+    }
+    return "";
+  }
+
+  [[nodiscard]] std::string precision() const {
+    const auto same = [](double x) { return x; };
+    for (int bits = 23; bits > 1 && witnesses_.size() > 3; --bits) {
+      for (const bool truncate : {false, true}) {
+        const auto cut = [&](double x) { return round_bits(x, bits, truncate); };
+        if (predicts([&](const Witness& w) { return with_factors(w, cut, cut); }) ||
+            predicts([&](const Witness& w) { return with_factors(w, cut, same); }) ||
+            predicts([&](const Witness& w) { return with_factors(w, same, cut); })) {
+          // With one term, cutting a factor and cutting the product look the same.
+          return fmt::format("inputs{} are cut to about {} bits", dense_ ? "" : ", or products,",
+                             bits);
+        }
+      }
+    }
+    double widest = 1;
+    for (const Witness& w : witnesses_) {
+      widest = std::max(widest, std::abs(w.got) / quantum(std::abs(w.got)));
+    }
+    const int bits = std::ilogb(widest) + 1;
+    const bool near = all([&](const Witness& w) {
+      return std::abs(w.got - w.expected) <
+             std::ldexp(std::abs(w.expected), -bits) * double(w.terms.size() + 1);
+    });
+    return dense_ && near && witnesses_.size() > 3 && bits > 4 && bits < output_bits_
+               ? fmt::format("sums keep only about {} bits", bits)
+               : "";
+  }
+
+  Product product_;
+  bool has_bias_;
+  int output_bits_;
+  bool dense_ = false;  // Whether outputs have several terms, and so can tell faults apart.
+  std::vector<Witness> witnesses_;
+};
+
+}  // namespace
+
+std::string find_cause(const Problem& problem, const Bound* bound, const Tensor& got,
+                       std::span<const size_t> wrong) {
+  if (problem.operands.op == Op::expand) return expand_cause(problem.operands, got, wrong);
+  return Inquiry(problem, bound, got, wrong).cause();
+}
+
+}  // namespace ulpscope

@@ -1,0 +1,107 @@
+#include "ulpscope/compare/emulation.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "ulpscope/compare/arithmetic.h"
+#include "ulpscope/compare/bound.h"
+
+namespace ulpscope {
+namespace {
+
+using Twist = Form::Twist;
+
+constexpr size_t kMaxLanes = 256;
+
+// Rounds, and keeps account of the error to expect: a rounding to nearest is off by anything within
+// half a step, and truncations lean one way.
+class Rounder {
+ public:
+  Rounder(int precision, bool truncate)
+      : precision_(precision), truncate_(truncate), epsilon_(std::ldexp(2.0, -precision)) {}
+
+  // `weight` is what the value will be multiplied by.
+  double operator()(double value, double weight) {
+    const double rounded = round_bits(value, precision_, truncate_);
+    const double step = binade(value) * std::abs(weight);
+    steps_ += step;
+    squares_ += step * step;
+    return rounded;
+  }
+
+  [[nodiscard]] double spread() const {
+    return epsilon_ * std::sqrt(squares_ / (truncate_ ? 3 : 12));
+  }
+  [[nodiscard]] double lean() const { return truncate_ ? epsilon_ * steps_ / 4 : 0; }
+
+ private:
+  int precision_;
+  bool truncate_;
+  double epsilon_, steps_ = 0, squares_ = 0;
+};
+
+}  // namespace
+
+Terms terms_of(const Product& product, size_t row, size_t col) {
+  const size_t k = product.a.cols;
+  Terms terms{std::vector<double>(k), std::vector<double>(k), product.alpha, product.beta,
+              product.beta != 0 ? product.c.at(row, col) : 0};
+  read_run(product.a, row, 0, terms.a);
+  read_run(product.b.transposed(), col, 0, terms.b);
+  return terms;
+}
+
+std::span<const Form> legal_forms() {
+  static const std::vector<Form> kForms = [] {
+    std::vector<Form> forms{{}};
+    for (const Twist twist : {Twist::addend_first, Twist::reversed, Twist::unfused,
+                              Twist::alpha_on_a, Twist::alpha_on_b, Twist::round_inputs}) {
+      forms.push_back({1, twist});
+    }
+    for (const size_t lanes : {2, 3, 4, 5, 6, 7, 8, 16, 32, 64, 128, int{kMaxLanes}}) {
+      forms.push_back({lanes});
+    }
+    return forms;
+  }();
+  return kForms;
+}
+
+double emulated_error(const Terms& terms, double expected, const Claim& claim, const Form& form) {
+  Rounder round(accumulator_format(claim).precision, claim.rounding == Rounding::truncate);
+  const int kept = kept_format(Type::f32, claim).precision;
+  Rounder narrow(kept, form.twist != Twist::round_inputs);
+  const auto input = [&](double value, double weight) {
+    return round_bits(value, kept, true) == value ? value : narrow(value, weight);
+  };
+  const double alpha =
+      input(terms.alpha, expected / terms.alpha - terms.beta * terms.c / terms.alpha);
+  const double addend = round(input(terms.beta, terms.c) * input(terms.c, terms.beta), 1);
+
+  // A sum that starts from the addend has alpha in each term.
+  const bool addend_first = form.twist == Twist::addend_first;
+  const bool on_a = addend_first || form.twist == Twist::alpha_on_a;
+  const bool on_b = form.twist == Twist::alpha_on_b;
+  const double weight = on_a || on_b ? 1 : alpha;
+  double sums[kMaxLanes];
+  std::fill_n(sums, form.lanes, 0.0);
+  if (addend_first) sums[0] = addend;
+  for (size_t i = 0, lane = 0; i < terms.size();
+       ++i, lane = lane + 1 == form.lanes ? 0 : lane + 1) {
+    const size_t t = form.twist == Twist::reversed ? terms.size() - 1 - i : i;
+    double a = input(terms.a[t], alpha * terms.b[t]), b = input(terms.b[t], alpha * terms.a[t]);
+    if (on_a && alpha != 1) a = round(alpha * a, b);
+    if (on_b && alpha != 1) b = round(alpha * b, a);
+    const double term = form.twist == Twist::unfused ? round(a * b, weight) : a * b;
+    if (term != 0) sums[lane] = round(sums[lane] + term, weight);
+  }
+  double sum = sums[0];
+  for (size_t lane = 1; lane < std::min(form.lanes, terms.size()); ++lane) {
+    sum = round(sum + sums[lane], weight);
+  }
+  if (weight != 1) sum = round(weight * sum, 1);
+  if (!addend_first && addend != 0) sum = round(sum + addend, 1);
+  return std::max(
+      {std::abs(sum - expected), std::hypot(round.spread(), narrow.spread()), round.lean()});
+}
+
+}  // namespace ulpscope

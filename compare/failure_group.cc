@@ -1,0 +1,115 @@
+#include "ulpscope/compare/failure_group.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cctype>
+#include <cmath>
+#include <map>
+
+namespace ulpscope {
+namespace {
+
+using Part = std::string Verdict::*;
+
+// A pattern without its numbers, which differ from case to case.
+std::string gist(const Result& result, Part part) {
+  std::string text = result.verdict ? *result.verdict.*part : "";
+  std::erase_if(text, [](unsigned char letter) { return std::isdigit(letter) != 0; });
+  return text;
+}
+
+double outputs(const Result& result) {
+  return result.verdict ? double(result.verdict->metrics.count) : 0;
+}
+
+struct Vote {
+  std::string gist;
+  double weight = 0;
+  size_t count = 0;
+};
+
+// Most usual first. A pattern among many outputs is less often chance, and weighs more.
+std::vector<Vote> votes(const std::vector<const Result*>& members, Part part) {
+  std::map<std::string, Vote> found;
+  double total = 0;
+  for (const Result* member : members) {
+    const std::string key = gist(*member, part);
+    const double weight = std::log2(2 + outputs(*member));
+    total += weight;
+    if (!key.empty()) found[key] = {key, found[key].weight + weight, found[key].count + 1};
+  }
+  std::vector<Vote> ranked;
+  for (const auto& entry : found) {
+    if (entry.second.weight >= total / (part == &Verdict::where ? 5 : 10))
+      ranked.push_back(entry.second);
+  }
+  std::ranges::stable_sort(ranked, std::greater(), &Vote::weight);
+  ranked.resize(std::min<size_t>(ranked.size(), 2));
+  return ranked;
+}
+
+void summarise(FailureGroup& group) {
+  const std::vector<Vote> places = votes(group.members, &Verdict::where);
+  const std::vector<Vote> causes = votes(group.members, &Verdict::cause);
+  // Around a thousand outputs are enough to show a pattern, and few enough to take in.
+  const auto merit = [&](const Result* r) {
+    return std::tuple(!r->smallest.empty(), r->verdict ? 0 : r->reason.size(),
+                      !causes.empty() && gist(*r, &Verdict::cause) == causes[0].gist,
+                      !places.empty() && gist(*r, &Verdict::where) == places[0].gist,
+                      r->verdict && r->verdict->rule == Rule::exact,
+                      -std::abs(std::log2(1 + outputs(*r)) - 10));
+  };
+  group.example = std::ranges::max(group.members, {}, merit);
+  for (const Part part : {&Verdict::where, &Verdict::cause}) {
+    for (const Vote& vote : part == &Verdict::where ? places : causes) {
+      std::map<std::string, size_t> wordings;
+      for (const Result* r : group.members) {
+        if (r->verdict && gist(*r, part) == vote.gist) ++wordings[*r->verdict.*part];
+      }
+      const auto usual =
+          std::ranges::max_element(wordings, {}, [](const auto& entry) { return entry.second; });
+      group.patterns.push_back(fmt::format("{} ({} case{}{})", usual->first, vote.count,
+                                           vote.count == 1 ? "" : "s",
+                                           wordings.size() > 1 ? " like this" : ""));
+    }
+  }
+}
+
+}  // namespace
+
+std::string failure_kind(const Result& result) {
+  if (result.status == Status::build_error) return "does not build";
+  if (!result.verdict) return fmt::format("{} ({})", name(result.status), result.phase);
+  switch (result.verdict->rule) {
+    case Rule::launch:
+      return "the driver refuses or aborts the launch";
+    case Rule::stray_access:
+      return "touches memory that is not its output";
+    case Rule::padding:
+      return "padding is not zero";
+    case Rule::unwritten:
+      return "outputs are never written";
+    case Rule::repeatability:
+      return "fails only some of the time";
+    default:
+      return "wrong values";
+  }
+}
+
+std::vector<FailureGroup> group_failures(const Row& row) {
+  std::vector<FailureGroup> groups;
+  for (const Result* result : row.results) {
+    if (!is_failure(result->status)) continue;
+    const std::string kind = failure_kind(*result);
+    const auto found = std::ranges::find(groups, kind, &FailureGroup::kind);
+    (found != groups.end() ? *found : groups.emplace_back(FailureGroup{kind}))
+        .members.push_back(result);
+  }
+  for (FailureGroup& group : groups) summarise(group);
+  std::ranges::stable_sort(groups, std::greater(),
+                           [](const FailureGroup& g) { return g.members.size(); });
+  return groups;
+}
+
+}  // namespace ulpscope

@@ -1,0 +1,105 @@
+#include "ulpscope/compare/location.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <functional>
+#include <numeric>
+
+namespace ulpscope {
+namespace {
+
+constexpr size_t kLargestTile = 256;
+
+// `hit` says which positions along one axis hold a wrong element.
+std::string describe_axis(const std::vector<bool>& hit, std::string_view noun) {
+  std::vector<size_t> lines;
+  for (size_t i = 0; i < hit.size(); ++i) {
+    if (hit[i]) lines.push_back(i);
+  }
+  const size_t size = hit.size(), first = lines.front(), last = lines.back();
+  if (lines.size() == size) return "";
+  if (first + 1 == size) return fmt::format("the last {}", noun);
+  if (last == 0) return fmt::format("the first {}", noun);
+  if (first == last) return fmt::format("{} {}", noun, first);
+  if (first + lines.size() == size) {
+    const size_t tile = std::bit_ceil(size - first + 1);
+    return first % tile == 0 && tile <= kLargestTile
+               ? fmt::format("the partial tile at the edge, from {} {} on", noun, first)
+               : fmt::format("from {} {} on", noun, first);
+  }
+  if (last + 1 == lines.size() && lines.size() * 2 <= size) {
+    return fmt::format("the first {} {}s", lines.size(), noun);
+  }
+  size_t period = 0;
+  for (const size_t line : lines) period = std::gcd(period, line - first);
+  if (period < 2 || first >= period || last + period < size) return "";
+  const bool at_edge = period > 2 && (first == 0 || first + 1 == period);
+  return fmt::format("{} {} of every {}{}", noun, first, period, at_edge ? ", a tile edge" : "");
+}
+
+// Wrong elements along both the bottom and the right edge.
+std::string describe_border(std::span<const size_t> wrong, size_t m, size_t n) {
+  const auto all_past = [&](size_t row, size_t col) {
+    return std::ranges::all_of(wrong, [&](size_t i) { return i / n >= row || i % n >= col; });
+  };
+  if (std::min(m, n) < 3) return "";
+  if (all_past(m - 1, n - 1)) return "only the last row and the last column";
+  for (size_t tile = 2; tile <= std::min({m, n, kLargestTile}); tile *= 2) {
+    if (all_past(m / tile * tile, n / tile * tile)) {
+      return fmt::format("only the partial tiles at the edge, for tiles of {}", tile);
+    }
+  }
+  return "";
+}
+
+}  // namespace
+
+std::vector<size_t> coordinates(size_t index, const Shape& shape) {
+  std::vector<size_t> result(shape.size());
+  for (size_t axis = shape.size(); axis-- > 0; index /= shape[axis])
+    result[axis] = index % shape[axis];
+  return result;
+}
+
+std::string describe_location(std::span<const size_t> wrong, const Shape& shape) {
+  const size_t total = std::accumulate(shape.begin(), shape.end(), size_t{1}, std::multiplies<>());
+  if (wrong.size() == total) return "";
+  if (wrong.size() == 1 && std::ranges::count(shape, total) == 0) {
+    return wrong[0] + 1 == total ? "only the last element"
+           : wrong[0] == 0       ? "only the first element"
+                                 : "only one element";
+  }
+  constexpr std::string_view kNouns[] = {"batch item", "channel", "row", "column"};
+  std::vector<std::string> parts;
+  for (size_t axis = 0, stride = total; axis < shape.size(); ++axis) {
+    stride /= shape[axis];
+    std::vector<bool> hit(shape[axis]);
+    for (const size_t index : wrong) hit[index / stride % shape[axis]] = true;
+    const std::string part = describe_axis(hit, kNouns[axis + 4 - shape.size()]);
+    if (!part.empty()) parts.push_back(part);
+  }
+  if (!parts.empty()) return fmt::format("only {}", fmt::join(parts, " and "));
+  return shape.size() == 2 ? describe_border(wrong, shape[0], shape[1]) : "";
+}
+
+std::vector<std::string> location_map(std::span<const size_t> wrong, size_t rows, size_t cols) {
+  constexpr size_t kSide = 24;
+  const size_t height = std::min(rows, kSide), width = std::min(cols, kSide);
+  std::vector<size_t> counts(height * width);
+  for (const size_t i : wrong) ++counts[i / cols * height / rows * width + i % cols * width / cols];
+  // How many of `size` lines fall into region `i` of `regions`.
+  const auto extent = [](size_t i, size_t regions, size_t size) {
+    return ((i + 1) * size + regions - 1) / regions - (i * size + regions - 1) / regions;
+  };
+  std::vector<std::string> map(height);
+  for (size_t y = 0; y < height; ++y) {
+    for (size_t x = 0; x < width; ++x) {
+      const size_t area = extent(y, height, rows) * extent(x, width, cols);
+      map[y] += char('0' + (9 * counts[y * width + x] + area - 1) / area);
+    }
+  }
+  return map;
+}
+
+}  // namespace ulpscope

@@ -1,0 +1,20 @@
+// Where in an output the wrong elements lie. `wrong` holds their row-major indices, in order.
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "ulpscope/base/operation.h"
+
+namespace ulpscope {
+
+std::vector<size_t> coordinates(size_t index, const Shape& shape);
+
+// Such as "only the last row". Empty if there is no pattern. `shape` is a matrix's or NCHW.
+std::string describe_location(std::span<const size_t> wrong, const Shape& shape);
+
+// At most 24 rows of 24 digits. A digit is its region's wrong share in ninths, rounded up.
+std::vector<std::string> location_map(std::span<const size_t> wrong, size_t rows, size_t cols);
+
+}  // namespace ulpscope

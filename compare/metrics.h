@@ -1,0 +1,62 @@
+// ULP and relative error. They are reported, and never decide: cancellation makes both explode.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "ulpscope/base/type.h"
+
+namespace ulpscope {
+
+// Of absolute values. A NaN or an infinity where none belongs is an infinite error.
+struct Distribution {
+  double max = 0, mean = 0, rms = 0;
+  double p50 = 0, p90 = 0, p99 = 0;  // Rounded up, by at most an eighth.
+  bool operator==(const Distribution&) const = default;
+};
+
+// Bin 0 of a histogram counts errors of zero, bin 1 those up to half an ULP, each later bin those
+// up to twice as large, and the last bin all the rest.
+constexpr size_t kHistogramBins = 24;
+
+struct Metrics {
+  uint64_t count = 0;
+  Distribution ulp, relative;
+  std::vector<uint64_t> histogram;  // Of ULP, without the empty bins at its end.
+  bool operator==(const Metrics&) const = default;
+};
+
+// As the OpenCL conformance suite defines it: signed, fractional, and against the unrounded value.
+// A power of two takes the smaller unit below it. An integer type's unit is 1.
+double ulp_error(double got, double expected, Type type);
+
+// Relative to |expected|, or to the smallest normal number (1 for integers) if that is larger.
+double relative_error(double got, double expected, Type type);
+
+// Gathers Metrics piece by piece.
+class MetricsBuilder {
+ public:
+  explicit MetricsBuilder(Type type) : type_(type) {}
+
+  // Adds at most kRun elements, leaves their absolute ULP errors in `ulps`, and returns the
+  // largest.
+  double add(std::span<const double> got, std::span<const double> expected, double* ulps);
+  void add_equal(uint64_t count);
+  void merge(const MetricsBuilder& other);
+  [[nodiscard]] Metrics finish() const;
+
+  // Eight bins an octave from 2^-40 to 2^40, after one for zero.
+  struct Tally {
+    double max = 0, sum = 0, squares = 0;
+    std::array<uint64_t, 2 + 80 * 8> bins = {};
+  };
+
+ private:
+  Type type_;
+  uint64_t count_ = 0;
+  Tally ulp_, relative_;
+};
+
+}  // namespace ulpscope

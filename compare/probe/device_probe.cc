@@ -1,0 +1,192 @@
+#include "ulpscope/compare/probe/device_probe.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+
+#include "ulpscope/gpu/catalog.h"
+
+namespace ulpscope {
+namespace {
+
+constexpr size_t kImageWidth = 256;
+
+Memory memory_for(Type type, size_t count, bool image) {
+  return {type, storage_bytes(type, count), 0, image ? kImageWidth : 0,
+          image ? count / 4 / kImageWidth : 0};
+}
+
+// Runs a kernel that takes one input and one output. Empty if the driver refuses, with its `error`.
+template <class Out, class In>
+std::vector<Out> transform(Session& session, const Program& program, const std::string& kernel,
+                           size_t work_items, const std::vector<In>& input, const Memory& from,
+                           const Memory& to, std::string& error) {
+  Job job{{}, {{kernel, {{ArgumentKind::memory, 0}, {ArgumentKind::memory, 1}}, {work_items}}}};
+  job.add(from);
+  job.add(to);
+  const std::span<std::byte> arena = session.arena(job);
+  std::ranges::fill(arena.first(job.arena_bytes()), std::byte{0xA5});
+  std::memcpy(&arena[job.memories[0].before], input.data(), from.bytes);
+  const Reply reply = session.run(program, job, double(work_items));
+  error = reply.error;
+  if (reply.code != 0) return {};
+  std::vector<Out> output(to.bytes / sizeof(Out));
+  std::memcpy(output.data(), &arena[job.memories[1].after], to.bytes);
+  return output;
+}
+
+void probe_arithmetic(Session& session, const std::string& options,
+                      std::vector<Finding>& findings) {
+  // (1 + 2^-12)^2 - 1 keeps its last bit, 2^-24, only if the product is not rounded.
+  const float root = 1 + 0x1p-12F;
+  const std::vector<float> x = {root, root,      -1,      root,     root,     -1, root,    root,
+                                -1,   0x1p-140F, 0x1p40F, 0x1p-70F, 0x1p-70F, 1,  0x1p30F, NAN};
+  const Device& device = session.device();
+  const auto add = [&](std::string property, std::string found, std::string reported = "",
+                       bool contradicts = false) {
+    findings.push_back({device.name, "f32 arithmetic", std::move(property), std::move(found),
+                        std::move(reported), contradicts});
+  };
+  std::string error;
+  const std::vector<float> y = transform<float>(
+      session, {std::string(gpu_files().at("probes/arithmetic.cl")), options}, "arithmetic", 1, x,
+      memory_for(Type::f32, x.size(), false), memory_for(Type::f32, 7, false), error);
+  if (y.empty()) return add("probe", error, "", true);
+
+  const auto fusion = [](float value) -> std::string {
+    if (value == 0x1p-11F + 0x1p-24F) return "fused";
+    return value == 0x1p-11F ? "not fused"
+                             : fmt::format("neither fused nor rounded twice: {:a}", value);
+  };
+  add("mad(a, b, c)", fusion(y[0]),
+      device.has_fma ? "reports CL_FP_FMA" : "does not report CL_FP_FMA");
+  add("a * b + c", fusion(y[1]));
+  add("fma(a, b, c)", fusion(y[2]), "must be fused", fusion(y[2]) != "fused");
+  const std::string denorm =
+      device.f32_subnormals ? "reports CL_FP_DENORM" : "does not report CL_FP_DENORM";
+  add("subnormal inputs", y[3] != 0 ? "kept" : "flushed", denorm,
+      y[3] == 0 && device.f32_subnormals);
+  add("subnormal results", y[4] != 0 ? "kept" : "flushed", denorm,
+      y[4] == 0 && device.f32_subnormals);
+  add("(a + b) - b", y[5] == 0 ? "as written" : "simplified to a", "", y[5] != 0);
+  add("isnan", y[6] == 1 ? "sees NaN" : "assumed false", "", y[6] != 1);
+}
+
+constexpr uint32_t kHalfInfinity = 0x7C00, kHalfMinNormal = 0x0400, kHalfSign = 0x8000;
+
+// Every finite half, the midpoint above it, and the floats on either side of that.
+std::vector<float> halves_and_midpoints() {
+  std::vector<float> values;
+  for (const float sign : {1.0F, -1.0F}) {
+    for (uint32_t bits = 0; bits < kHalfInfinity; ++bits) {
+      const auto value = float(decode(Type::f16, bits));
+      const float middle = (value + float(decode(Type::f16alt, bits + 1))) / 2;
+      for (const float x :
+           {value, std::nextafter(middle, 0.0F), middle, std::nextafter(middle, INFINITY)}) {
+        values.push_back(sign * x);
+      }
+    }
+  }
+  return values;
+}
+
+// Names the rounding that explains every result, or else the nearest miss.
+std::string classify_stores(const std::vector<float>& values, const std::vector<uint16_t>& halves) {
+  std::string best;
+  size_t fewest = values.size() + 1;
+  for (const bool flush : {false, true}) {
+    for (const std::string_view mode :
+         {"to nearest even", "toward zero", "to nearest, ties away from zero"}) {
+      size_t misses = 0;
+      for (size_t i = 0; i < values.size(); ++i) {
+        // Values come in fours, from the half below.
+        const uint32_t below = i / 4 % kHalfInfinity,
+                       sign = std::signbit(values[i]) ? kHalfSign : 0;
+        const uint32_t wanted =
+            mode == "to nearest even"
+                ? encode(Type::f16, values[i])
+                : sign | (below + uint32_t{mode != "toward zero" && i % 4 >= 2});
+        const bool flushed = flush && below < kHalfMinNormal && (halves[i] & ~kHalfSign) == 0;
+        misses += size_t{halves[i] != wanted && !flushed};
+      }
+      if (misses >= fewest) continue;
+      fewest = misses;
+      best = fmt::format("{}{}", mode, flush ? ", subnormals flushed" : "");
+    }
+  }
+  return fewest == 0 ? best
+                     : fmt::format("irregular: {} of {} values are not rounded {}", fewest,
+                                   values.size(), best);
+}
+
+void probe_halves(Session& session, const std::string& options, std::vector<Finding>& findings) {
+  const Device& device = session.device();
+  const bool has_images = device.max_image_width != 0;
+  const Program program{
+      std::string(gpu_files().at("probes/halves.cl")),
+      has_images ? fmt::format("-DIMAGE_WIDTH={} {}", kImageWidth, options) : options};
+  const std::string subject = "half conversion";
+  const std::vector<float> values = halves_and_midpoints();
+  std::vector<uint16_t> patterns(1 << 16);
+  for (size_t i = 0; i < patterns.size(); ++i) patterns[i] = i;
+
+  for (const bool image : {false, true}) {
+    if (image && !has_images) continue;
+    const std::string way = image ? "image" : "buffer";
+    std::string error;
+    const auto halves = transform<uint16_t>(session, program, "store_" + way, values.size() / 4,
+                                            values, memory_for(Type::f32, values.size(), false),
+                                            memory_for(Type::f16, values.size(), image), error);
+    const std::string stores = halves.empty() ? error : classify_stores(values, halves);
+    const bool legal =
+        image ? stores.starts_with("to nearest even") || stores.starts_with("toward zero")
+              : stores == "to nearest even";
+    findings.push_back({device.name, subject, image ? "write_imagef" : "vstore_half", stores,
+                        image ? "may be to nearest even or toward zero" : "must be to nearest even",
+                        !legal});
+
+    const auto floats = transform<float>(session, program, "load_" + way, patterns.size() / 4,
+                                         patterns, memory_for(Type::f16, patterns.size(), image),
+                                         memory_for(Type::f32, patterns.size(), false), error);
+    size_t misses = 0;
+    for (size_t i = 0; i < floats.size(); ++i) {
+      const double wanted = decode(Type::f16, i);
+      misses += size_t{std::isnan(wanted) ? !std::isnan(floats[i]) : floats[i] != wanted};
+    }
+    const std::string loads = floats.empty() ? error
+                              : misses == 0  ? "exact for every half"
+                                             : fmt::format("wrong for {} halves", misses);
+    findings.push_back({device.name, subject, image ? "read_imagef" : "vload_half", loads,
+                        "must be exact", floats.empty() || misses != 0});
+  }
+}
+
+}  // namespace
+
+void probe_device(Session& session, std::vector<Finding>& findings) {
+  std::vector<Finding> plain;
+  const auto probe = [&](const std::string& options, std::vector<Finding>& into) {
+    probe_arithmetic(session, options, into);
+    probe_halves(session, options, into);
+  };
+  probe("", plain);
+  findings.insert(findings.end(), plain.begin(), plain.end());
+  for (const std::string options :
+       {"-cl-mad-enable", "-cl-denorms-are-zero", "-cl-fast-relaxed-math"}) {
+    std::vector<Finding> relaxed;
+    probe(options, relaxed);
+    std::erase_if(relaxed, [&](const Finding& finding) {
+      const auto before = std::ranges::find(plain, finding.property, &Finding::property);
+      return before != plain.end() && before->found == finding.found;
+    });
+    if (relaxed.empty())
+      relaxed.push_back({session.device().name, "", "all of the above", "unchanged"});
+    for (const Finding& change : relaxed) {
+      findings.push_back({change.device, "with " + options, change.property, change.found});
+    }
+  }
+}
+
+}  // namespace ulpscope

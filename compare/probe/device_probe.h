@@ -1,0 +1,14 @@
+// What arithmetic a device really does, beside what it reports.
+#pragma once
+
+#include <vector>
+
+#include "ulpscope/compare/result.h"
+#include "ulpscope/gpu/session.h"
+
+namespace ulpscope {
+
+// Appends as it goes, and may throw WorkerLost.
+void probe_device(Session& session, std::vector<Finding>& findings);
+
+}  // namespace ulpscope

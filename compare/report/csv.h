@@ -1,0 +1,14 @@
+// CSV, for spreadsheets.
+#pragma once
+
+#include <string>
+
+#include "ulpscope/compare/result.h"
+
+namespace ulpscope {
+
+// A row for each result. Text that a spreadsheet would take for a formula starts with an
+// apostrophe.
+std::string to_csv(const Run& run);
+
+}  // namespace ulpscope

@@ -1,0 +1,12 @@
+// One self-contained page. Its template, style and script are in page/.
+#pragma once
+
+#include <string>
+
+#include "ulpscope/compare/result.h"
+
+namespace ulpscope {
+
+std::string to_html(const Run& run);
+
+}  // namespace ulpscope

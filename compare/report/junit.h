@@ -1,0 +1,13 @@
+// JUnit XML, for CI systems.
+#pragma once
+
+#include <string>
+
+#include "ulpscope/compare/result.h"
+
+namespace ulpscope {
+
+// A suite for each kernel and device. Known failures are skips, so that only news turns CI red.
+std::string to_junit(const Run& run);
+
+}  // namespace ulpscope

@@ -1,0 +1,18 @@
+// Timings as text, and the size from which a device beats the CPU.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "ulpscope/compare/result.h"
+
+namespace ulpscope {
+
+// For each kernel and device, a sentence on where it starts to beat the host's fastest row for
+// good.
+std::vector<std::string> crossovers(const Run& run);
+
+// A table for each case. Empty if nothing was timed.
+std::string timings_text(const Run& run);
+
+}  // namespace ulpscope

@@ -1,0 +1,218 @@
+#include "ulpscope/compare/report/terminal.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <utility>
+
+#include "ulpscope/base/text.h"
+#include "ulpscope/compare/failure_group.h"
+#include "ulpscope/compare/report/speed.h"
+
+namespace ulpscope {
+namespace {
+
+constexpr size_t kWidth = 100;
+
+// The first line as wrapped words, and a driver's log below it as it is.
+std::string with_log(std::string_view lead, std::string_view text) {
+  constexpr size_t kMaxLines = 40;
+  const std::vector<std::string_view> lines = split(trim(text), '\n');
+  std::string result = wrapped(lead, lines[0]);
+  for (size_t i = 1; i < std::min(lines.size(), kMaxLines); ++i)
+    result += fmt::format("    | {}\n", lines[i]);
+  if (lines.size() > kMaxLines) result += "    | ... (the JSON report has the rest)\n";
+  return result;
+}
+
+std::string group_text(const Row& row, const FailureGroup& group) {
+  const Result& example = *group.example;
+  std::string text =
+      wrapped("FAIL ", fmt::format("{} on {}: {}, in {} of {} cases", row.kernel, row.device,
+                                   group.kind, group.members.size(), row.results.size()));
+  if (group.members.size() > 1) {
+    for (const std::string& pattern : group.patterns) text += wrapped("  pattern   ", pattern);
+  }
+  if (example.status != Status::build_error) text += fmt::format("  case      {}\n", example.test);
+  text += with_log("  reason    ", reason_without_evidence(example));
+  if (example.verdict && (example.verdict->wrong != 0 || example.verdict->rule == Rule::accuracy)) {
+    for (const std::string& line : element_lines(*example.verdict))
+      text += fmt::format("{:12}{}\n", "", line);
+  }
+  if (!example.smallest.empty()) text += fmt::format("  smallest  {}\n", example.smallest);
+  if (!example.evidence.empty()) text += wrapped("  evidence  ", example.evidence);
+  if (!example.command.empty()) text += fmt::format("  repeat    {}\n", example.command);
+  return text + '\n';
+}
+
+// Why cases did not run: the commonest few reasons.
+std::string omissions_text(const Row& row) {
+  std::map<std::string, size_t> counts;
+  for (const Result* result : row.results) {
+    if (result->status == Status::skip) ++counts["skipped: " + result->reason];
+    if (result->status == Status::not_run) ++counts["not run: " + result->reason];
+  }
+  std::vector<std::pair<std::string, size_t>> ranked(counts.begin(), counts.end());
+  std::ranges::stable_sort(ranked, std::greater(), &std::pair<std::string, size_t>::second);
+  ranked.resize(std::min<size_t>(ranked.size(), 3));
+  std::string text;
+  for (const auto& [reason, count] : ranked)
+    text += wrapped("      ", fmt::format("{} {}", count, reason));
+  return text;
+}
+
+std::string table_text(const Run& run, const std::vector<Row>& rows) {
+  constexpr std::string_view kLayout = "  {:<36} {:>6} {:>6} {:>6} {:>10} {:>10} {:>10}  {}\n";
+  std::string text;
+  for (const Row& row : rows) {
+    if (&row == rows.data() || row.device != (&row - 1)->device) {
+      const DeviceRecord device = run.device(row.device);
+      text += wrapped("", device.platform.empty()
+                              ? row.device
+                              : fmt::format("{} ({}, driver {})", row.device, device.platform,
+                                            device.driver_version));
+      text += fmt::format(kLayout, "kernel", "pass", "fail", "skip", "max ULP", "max rel",
+                          "bound used", "verdict");
+    }
+    const Tally& t = row.tally;
+    const auto figure = [&](const std::string& value) { return t.measured != 0 ? value : "-"; };
+    text += fmt::format(kLayout, fitted(row.kernel, 36), t.count(Status::pass), t.failures(),
+                        t.count(Status::skip), figure(short_number(t.max_ulp)),
+                        figure(short_number(t.max_relative)),
+                        figure(short_number(100 * t.bound_used) + '%'), t.verdict());
+    text += omissions_text(row);
+    if (&row == &rows.back() || row.device != (&row + 1)->device) text += '\n';
+  }
+  return text;
+}
+
+std::string distribution_line(std::string_view label, const Distribution& d) {
+  return fmt::format("  {:<9} max {}, mean {}, RMS {}, median {}, 90% {}, 99% {}\n", label,
+                     short_number(d.max), short_number(d.mean), short_number(d.rms),
+                     short_number(d.p50), short_number(d.p90), short_number(d.p99));
+}
+
+}  // namespace
+
+std::string short_number(double value) {
+  return value >= 999.5 && value < 1e6 ? fmt::format("{:.0f}", value)
+                                       : fmt::format("{:.3g}", value);
+}
+
+std::string wrapped(std::string_view lead, std::string_view text) {
+  std::string result(lead);
+  size_t column = lead.size();
+  for (const std::string_view word : split(text, ' ')) {
+    if (column > lead.size() && column + 1 + word.size() > kWidth) {
+      result += fmt::format("\n{:{}}", "", column = lead.size());
+    } else if (column > lead.size()) {
+      result += ' ';
+      ++column;
+    }
+    result += word;
+    column += word.size();
+  }
+  return result + '\n';
+}
+
+std::string fitted(std::string_view text, size_t width) {
+  if (text.size() <= width) return std::string(text);
+  const size_t tail = (width - 3) / 2;
+  return printable(
+      fmt::format("{}...{}", text.substr(0, width - 3 - tail), text.substr(text.size() - tail)));
+}
+
+std::string summary_line(const Run& run) {
+  const Tally total = tally(run.results);
+  constexpr std::string_view kVerdicts[] = {"PASS", "FAIL", "NOTHING RAN"};
+  const bool only_unfinished = total.failures() == 0 && total.count(Status::not_run) > total.known;
+  std::string text =
+      fmt::format("{}: {} passed, {} failed, {} skipped",
+                  only_unfinished ? "UNFINISHED" : kVerdicts[exit_code(run)],
+                  total.count(Status::pass), total.failures(), total.count(Status::skip));
+  if (total.count(Status::not_run) != 0)
+    text += fmt::format(", {} not run", total.count(Status::not_run));
+  if (!run.findings.empty()) {
+    const auto mismatches = std::ranges::count_if(run.findings, &Finding::contradicts);
+    if (run.results.empty()) text.resize(text.find(' '));
+    text += fmt::format("{} {} findings, of which {} contradict what is reported or claimed",
+                        run.results.empty() ? "" : ";", run.findings.size(), mismatches);
+  }
+  if (total.known != 0) text += fmt::format(" ({} known from the baseline)", total.known);
+  return text;
+}
+
+std::string run_text(const Run& run, const std::string& news) {
+  const std::vector<Row> rows = rows_of(run.results);
+  std::string text = findings_text(run.findings);
+  for (const Row& row : rows) {
+    Row fresh = row;
+    std::erase_if(fresh.results, [](const Result* result) { return result->known; });
+    for (const FailureGroup& group : group_failures(fresh)) text += group_text(row, group);
+  }
+  text += timings_text(run) + table_text(run, rows);
+  for (const KernelRecord& kernel : run.kernels) {
+    if (!kernel.coverage.empty()) text += wrapped("note: ", kernel.name + ": " + kernel.coverage);
+  }
+  if (const size_t unjudged = tally(run.results).unjudged; unjudged != 0) {
+    text += wrapped("note: ",
+                    fmt::format("in {} cases the bound says nothing of some outputs: it reaches S, "
+                                "through underflow or a long sum in few bits",
+                                unjudged));
+  }
+  return text + news + summary_line(run) + '\n';
+}
+
+std::string verdict_text(const Verdict& verdict) {
+  std::string text =
+      verdict.passed() ? fmt::format("PASS: all {} outputs are as the claimed arithmetic allows\n",
+                                     verdict.metrics.count)
+                       : wrapped("FAIL: ", explanation(verdict));
+  text += distribution_line("ULP", verdict.metrics.ulp) +
+          distribution_line("relative", verdict.metrics.relative);
+  if (verdict.exact == verdict.metrics.count) {
+    text += "  bound     none: every output had to be exact\n";
+  } else {
+    text += fmt::format("  bound     {}% used; it is {} of S, the sum of the terms' magnitudes\n",
+                        short_number(100 * verdict.bound_used), short_number(verdict.bound));
+  }
+  if (verdict.unjudged != 0) {
+    text += fmt::format("{:12}it reaches S, and so says nothing, for {} outputs\n", "",
+                        verdict.unjudged);
+  }
+  if (verdict.detectable != 0 && verdict.exact != verdict.metrics.count) {
+    text += wrapped(
+        "  accuracy  ",
+        fmt::format("the RMS error is {} of S{}", short_number(verdict.scaled_rms),
+                    verdict.bits == 0
+                        ? ""
+                        : fmt::format("; the result behaves like inputs of about {:.0f} bits",
+                                      verdict.bits)));
+    text +=
+        wrapped("  detects   ",
+                fmt::format("the smallest error that this data could have shown is {} of S in RMS, "
+                            "as from inputs of {:.0f} bits",
+                            short_number(verdict.detectable), verdict.detectable_bits));
+  }
+  std::string_view label = "worst";
+  for (const std::string& line : element_lines(verdict))
+    text += fmt::format("  {:<9} {}\n", std::exchange(label, ""), line);
+  return text;
+}
+
+std::string findings_text(const std::vector<Finding>& findings) {
+  std::string text;
+  for (const Finding& f : findings) {
+    if (&f == findings.data() || f.device != (&f - 1)->device || f.subject != (&f - 1)->subject) {
+      text += (text.empty() ? "" : "\n") + wrapped("", f.device + ": " + f.subject);
+    }
+    text +=
+        wrapped(fmt::format("  {:<28} ", f.property),
+                fmt::format("{}{}{}", f.found, f.reported.empty() ? "" : " (" + f.reported + ')',
+                            f.contradicts ? " MISMATCH" : ""));
+  }
+  return text.empty() ? text : text + '\n';
+}
+
+}  // namespace ulpscope

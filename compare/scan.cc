@@ -1,0 +1,194 @@
+#include "ulpscope/compare/scan.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+#include <functional>
+
+#include "ulpscope/reference/parallel.h"
+
+namespace ulpscope {
+namespace {
+
+// Splits `count` units of `size` elements among at most 64 scans, and merges those in order. The
+// split does not depend on the pool, so neither does the result.
+Scan scan_in_parts(Type type, size_t count, size_t size, pthreadpool_t pool,
+                   const std::function<void(size_t, size_t, size_t, Scan&)>& body) {
+  const size_t grain = std::max(1 + (1 << 15) / size, (count + 63) / 64);
+  std::vector<Scan> parts((count + grain - 1) / grain, Scan(type));
+  parallel_for(pool, count, grain, [&](size_t begin, size_t end) {
+    body(begin / grain, begin, end, parts[begin / grain]);
+  });
+  Scan& all = parts[0];
+  for (const Scan& part : std::span(parts).subspan(1)) {
+    all.metrics.merge(part.metrics);
+    all.wrong.insert(all.wrong.end(), part.wrong.begin(), part.wrong.end());
+    for (const auto& [score, index] : part.worst.top()) all.worst.offer(score, index);
+    for (const auto& [score, index] : part.worst_wrong.top()) all.worst_wrong.offer(score, index);
+    all.exact += part.exact;
+    all.unjudged += part.unjudged;
+    all.bound_used = std::max(all.bound_used, part.bound_used);
+    all.scaled_squares += part.scaled_squares;
+    if (part.survey.max > all.survey.max) all.survey = part.survey;
+  }
+  return std::move(all);
+}
+
+// Adds a run to the metrics and rankings. Those of `scan.wrong` from `first` on lie in it.
+void measure(std::span<const double> got, const double* expected, size_t first, Scan& scan) {
+  double ulps[kRun];
+  if (scan.metrics.add(got, {expected, got.size()}, ulps) > std::max(0.0, scan.worst.threshold())) {
+    for (size_t j = 0; j < got.size(); ++j) {
+      if (ulps[j] > 0) scan.worst.offer(ulps[j], first + j);
+    }
+  }
+  for (auto at = std::ranges::lower_bound(scan.wrong, first); at != scan.wrong.end(); ++at) {
+    scan.worst_wrong.offer(ulps[*at - first], *at);
+  }
+}
+
+bool is_within(double got, double expected, double allowed) {
+  const double error = std::abs(got - expected);
+  return (error <= allowed) & (error < kInfinity);
+}
+
+ULPSCOPE_VECTORISED size_t count_outside(const double* got, const double* expected,
+                                         const double* allowed, size_t count) {
+  size_t outside = 0;
+#pragma omp simd reduction(+ : outside)
+  for (size_t j = 0; j < count; ++j) outside += is_within(got[j], expected[j], allowed[j]) ? 0 : 1;
+  return outside;
+}
+
+// Adds each squared excess to its column, and returns their sum.
+ULPSCOPE_VECTORISED double survey_run(const double* got, const double* expected,
+                                      const Allowances& allowances, size_t first, size_t count,
+                                      float* columns, Scan& scan) {
+  double used = scan.bound_used, max = 0, squares = 0, scaled_squares = 0, excesses[kRun];
+  uint64_t exact = 0, unjudged = 0;
+#pragma omp simd reduction(max : used, max) reduction(+ : squares, scaled_squares, exact, unjudged)
+  for (size_t j = 0; j < count; ++j) {
+    const double difference = std::abs(got[j] - expected[j]);
+    const double error = difference < kInfinity ? difference : 0;
+    const double allowed = allowances.total[j], scale = allowances.scale[j];
+    used = larger(allowed > 0 ? error / allowed : 0, used);
+    exact += allowed == 0 ? 1 : 0;
+    unjudged += (allowed >= scale) & (allowed > 0) & (allowed < kInfinity) ? 1 : 0;
+    const double scaled = excess(error, 0, scale);
+    scaled_squares += scaled * scaled;
+    excesses[j] = excess(error, allowances.absolute[j], scale);
+    max = larger(excesses[j], max);
+    squares += excesses[j] * excesses[j];
+    columns[j] += float(excesses[j] * excesses[j]);
+  }
+  scan.bound_used = used;
+  scan.exact += exact;
+  scan.unjudged += unjudged;
+  scan.scaled_squares += scaled_squares;
+  if (max > scan.survey.max) {
+    scan.survey = {max, first + (std::find(excesses, excesses + count, max) - excesses)};
+  }
+  return squares;
+}
+
+bool holds_poison(const Tensor& got, size_t index, double value, std::optional<uint32_t> poison) {
+  return std::isnan(value) && load_bits(got.data(), got.type, index) == poison;
+}
+
+// Images do not promise to keep a NaN's payload, or a subnormal.
+bool image_excuses(const Arithmetic& arithmetic, Type type, double got, double expected) {
+  if (!arithmetic.image_input && !arithmetic.image_output) return false;
+  if (type != Type::f32 && type != Type::f16) return false;
+  if (std::isnan(expected)) return std::isnan(got);
+  const bool may_flush = type == Type::f32 || arithmetic.image_output || arithmetic.flush_f16;
+  return may_flush && got == 0 && expected != 0 &&
+         std::abs(expected) < format_of(type).min_normal();
+}
+
+}  // namespace
+
+void Ranking::offer(double score, size_t index) {
+  if (score <= threshold()) return;
+  const auto lower =
+      std::ranges::find_if(top_, [&](const auto& entry) { return entry.first < score; });
+  top_.emplace(lower, score, index);
+  top_.resize(std::min(top_.size(), kSize));
+}
+
+Scan scan_rounded(const Problem& problem, const Bound& bound, const Tensor& got,
+                  std::optional<uint32_t> poison, pthreadpool_t pool) {
+  const MatrixView matrix = got.matrix();
+  const size_t m = matrix.rows, n = matrix.cols;
+  std::vector<float> rows(m);
+  std::vector<std::vector<float>> columns(64);
+  Scan all =
+      scan_in_parts(got.type, m, n, pool, [&](size_t part, size_t begin, size_t end, Scan& scan) {
+        columns[part].resize(n);
+        Allowances allowances;
+        double values[kRun];
+        for (size_t row = begin; row < end; ++row) {
+          for (size_t col = 0; col < n; col += kRun) {
+            const size_t count = std::min(kRun, n - col), first = row * n + col;
+            const double* const expected = &problem.expected.as<double>()[first];
+            read_run(matrix, row, col, {values, count});
+            bound.fill(row, col, count, allowances);
+            size_t outside = count_outside(values, expected, allowances.total, count);
+            for (size_t j = 0; outside != 0; ++j) {
+              if (is_within(values[j], expected[j], allowances.total[j])) continue;
+              --outside;
+              if (!holds_poison(got, first + j, values[j], poison) &&
+                  bound.excuses(row, col + j, values[j])) {
+                values[j] = expected[j];  // A legal overflow or NaN is no error to measure.
+              } else {
+                scan.wrong.push_back(first + j);
+              }
+            }
+            rows[row] += float(
+                survey_run(values, expected, allowances, first, count, &columns[part][col], scan));
+            measure({values, count}, expected, first, scan);
+          }
+        }
+      });
+  for (const std::vector<float>& part : std::span(columns).subspan(1)) {
+    std::ranges::transform(part, columns[0], columns[0].begin(), std::plus<>());
+  }
+  all.survey.row = std::ranges::max_element(rows) - rows.begin();
+  all.survey.col = std::ranges::max_element(columns[0]) - columns[0].begin();
+  return all;
+}
+
+Scan scan_bits(const Tensor& expected, const Arithmetic& arithmetic, const Tensor& got,
+               std::optional<uint32_t> poison, pthreadpool_t pool) {
+  const Type type = got.type;
+  const size_t total = got.count();
+  const size_t runs = (total + kRun - 1) / kRun;
+  return scan_in_parts(
+      type, runs, kRun / 16, pool, [&](size_t, size_t begin, size_t end, Scan& scan) {
+        for (size_t first = begin * kRun; first < std::min(end * kRun, total); first += kRun) {
+          const size_t count = std::min(kRun, total - first), start = storage_bytes(type, first);
+          scan.exact += count;
+          if (std::memcmp(got.data() + start, expected.data() + start,
+                          (count * bit_width(type) + 7) / 8) == 0) {
+            scan.metrics.add_equal(count);
+            continue;
+          }
+          double values[kRun], wanted[kRun];
+          widen(got.data(), type, first, {values, count});
+          widen(expected.data(), type, first, {wanted, count});
+          for (size_t j = 0; j < count; ++j) {
+            const size_t index = first + j;
+            if (load_bits(got.data(), type, index) == load_bits(expected.data(), type, index))
+              continue;
+            if (!holds_poison(got, index, values[j], poison) &&
+                image_excuses(arithmetic, type, values[j], wanted[j])) {
+              values[j] = wanted[j];
+            } else {
+              scan.wrong.push_back(index);
+            }
+          }
+          measure({values, count}, wanted, first, scan);
+        }
+      });
+}
+
+}  // namespace ulpscope

@@ -1,0 +1,44 @@
+// One threaded pass over an output, which finds what is wrong and measures the rest.
+#pragma once
+
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "ulpscope/compare/accuracy.h"
+#include "ulpscope/compare/metrics.h"
+
+namespace ulpscope {
+
+// The few elements with the highest scores, highest first.
+class Ranking {
+ public:
+  static constexpr size_t kSize = 3;
+  [[nodiscard]] double threshold() const { return top_.size() < kSize ? -1 : top_.back().first; }
+  void offer(double score, size_t index);
+  [[nodiscard]] const std::vector<std::pair<double, size_t>>& top() const { return top_; }
+
+ private:
+  std::vector<std::pair<double, size_t>> top_;
+};
+
+struct Scan {
+  explicit Scan(Type type) : metrics(type) {}
+
+  MetricsBuilder metrics;
+  std::vector<size_t> wrong;  // Row-major indices, in order.
+  Ranking worst, worst_wrong;
+  uint64_t exact = 0, unjudged = 0;
+  double bound_used = 0, scaled_squares = 0;
+  Survey survey;
+};
+
+// Both take a row-major `got`. Outputs that hold a NaN `poison` are wrong whatever is expected.
+Scan scan_rounded(const Problem& problem, const Bound& bound, const Tensor& got,
+                  std::optional<uint32_t> poison, pthreadpool_t pool);
+
+// For results that must match bit for bit. `expected` has the type of `got`.
+Scan scan_bits(const Tensor& expected, const Arithmetic& arithmetic, const Tensor& got,
+               std::optional<uint32_t> poison, pthreadpool_t pool);
+
+}  // namespace ulpscope

@@ -1,0 +1,45 @@
+// The first layer: laying operands out among poison and guards, and seeing what became of those.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+
+#include "ulpscope/compare/verdict.h"
+#include "ulpscope/gpu/binding.h"
+
+namespace ulpscope {
+
+struct Breach {
+  Rule rule = Rule::none;
+  std::string reason;
+};
+
+class Stage {
+ public:
+  // Fills each memory's `before`. The arguments outlive this.
+  Stage(const Kernel& kernel, const Variables& variables, const Job& job, const Operands& operands,
+        std::span<std::byte> arena, pthreadpool_t pool);
+
+  // What output elements start as, where every one starts alike.
+  [[nodiscard]] std::optional<uint32_t> poison() const;
+
+  // After a run, first take the output and then inspect, which overwrites it.
+  [[nodiscard]] Tensor output(const Shape& shape) const;
+  [[nodiscard]] Breach inspect() const;
+
+ private:
+  [[nodiscard]] std::byte* before(size_t memory) const;
+  [[nodiscard]] std::byte* after(size_t memory) const;
+  [[nodiscard]] std::string changed(size_t memory, size_t from_byte, size_t to_byte) const;
+  [[nodiscard]] Breach inspect_output() const;
+
+  const Kernel& kernel_;
+  const Job& job_;
+  std::span<std::byte> arena_;
+  pthreadpool_t pool_;
+  size_t output_;
+  Placement placement_;  // The output's.
+};
+
+}  // namespace ulpscope

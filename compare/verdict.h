@@ -1,0 +1,75 @@
+// Judging an output against the reference. Needs no OpenCL.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "ulpscope/compare/arithmetic.h"
+#include "ulpscope/compare/metrics.h"
+#include "ulpscope/compare/problem.h"
+
+namespace ulpscope {
+
+// What a failure broke.
+enum class Rule {
+  none,
+  launch,         // The driver refused or aborted it.
+  stray_access,   // A guard, a gap or an input was changed.
+  padding,        // Padding that was promised to be zero is not.
+  unwritten,      // An output still holds its poison.
+  exact,          // Every legal order gives one value, and this is another.
+  bound,          // The error is past the proven bound.
+  special,        // An infinity or a NaN is missing or out of place.
+  accuracy,       // The error is far more than the claimed arithmetic makes.
+  repeatability,  // The first run passed and the second did not.
+};
+Names names_of(Rule);
+
+struct Element {
+  std::vector<size_t> index;
+  double got = 0, expected = 0;
+  uint32_t got_bits = 0, expected_bits = 0;  // In the output's type.
+  double ulp = 0;
+};
+
+struct Verdict {
+  Rule rule = Rule::none;
+  std::string reason;  // The rule that was broken, in words.
+  std::string where;   // The pattern of the wrong outputs, if there is one.
+  std::string cause;   // A fault that explains their values, if one does.
+
+  Metrics metrics;
+  uint64_t wrong = 0;
+  uint64_t exact = 0;     // Outputs that had no tolerance.
+  uint64_t unjudged = 0;  // Outputs whose bound reaches S, and so says nothing.
+  double bound = 0;       // The proven bound as a share of S.
+  double bound_used = 0;  // The largest error as a share of its bound.
+  double scaled_rms = 0;  // The RMS of error / S.
+  double detectable = 0;  // The least `scaled_rms` that would have failed. Thorough verdicts only.
+  // Input bits that would explain the error, if there is any, and the detectable error. Likewise.
+  double bits = 0, detectable_bits = 0;
+
+  std::vector<Element> worst;    // Wrong outputs if there are any, by ULP error.
+  std::vector<std::string> map;  // A digit for each region of the output: 0 is right, 9 all wrong.
+
+  [[nodiscard]] bool passed() const { return rule == Rule::none; }
+};
+
+struct JudgeOptions {
+  std::optional<uint32_t> poison;  // The bits that outputs started as.
+  bool thorough = false;           // Also find out how small an error could have been detected.
+};
+
+// Throws an Error if `got` has the wrong shape, or a type that the problem cannot give.
+Verdict judge(const Problem& problem, const Arithmetic& arithmetic, const Tensor& got,
+              pthreadpool_t pool, const JudgeOptions& options = {});
+
+// The reason with its pattern and cause, on one line.
+std::string explanation(const Verdict& verdict);
+
+// A line for each of the worst elements, in decimal and hex.
+std::vector<std::string> element_lines(const Verdict& verdict);
+
+}  // namespace ulpscope

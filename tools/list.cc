@@ -1,0 +1,45 @@
+#include <fmt/format.h>
+
+#include "ulpscope/gpu/catalog.h"
+#include "ulpscope/tools/selection_options.h"
+
+namespace ulpscope {
+namespace {
+
+std::string describe(const Kernel& kernel) {
+  std::vector<std::string> operands;
+  for (size_t i = 0; i < kernel.operands.size(); ++i) {
+    if (kernel.uses(i)) operands.emplace_back(name(kernel.operands[i].type));
+  }
+  return fmt::format("{:<34} {:<16} {:<19} {}{}\n", kernel.name, name(kernel.op),
+                     fmt::format("{}", fmt::join(operands, " ")), record_of(kernel).claim,
+                     kernel.device.empty() ? "" : "; " + kernel.device);
+}
+
+int list(const CaseOptions& options) {
+  std::vector<Kernel> kernels = select_kernels(options.kernels);
+  Run run;
+  const Selection selection = options.selection(run);
+  if (options.chose_suite() || !selection.cases.empty()) {
+    const Plan plan = make_plan(std::move(kernels), selection);
+    for (const std::vector<const Task*>& tasks : tasks_by_case(plan))
+      print(to_string(tasks[0]->test) + '\n');
+    return 0;
+  }
+  if (options.kernels.empty() && has_clblast()) kernels.push_back(clblast_kernel(Op::gemm));
+  print(fmt::format("{:<34} {:<16} {:<19} {}\n", "kernel", "operation", "operands",
+                    "claim; devices"));
+  for (const Kernel& kernel : kernels) print(describe(kernel));
+  return 0;
+}
+
+}  // namespace
+
+Command list_command() {
+  const auto options = std::make_shared<CaseOptions>();
+  return {"list", "List kernels, or with --suite their cases",
+          "  ulpscope list\n  ulpscope list --kernel gemm_f32_tiled --suite quick > cases.txt",
+          options->options(), [options](const Invocation&) { return list(*options); }};
+}
+
+}  // namespace ulpscope

@@ -1,0 +1,92 @@
+#include <fmt/format.h>
+
+#include <CLI/CLI.hpp>
+#include <csignal>
+#include <cstdio>
+
+#include "ulpscope/base/file.h"
+#include "ulpscope/base/interrupt.h"
+#include "ulpscope/base/text.h"
+#include "ulpscope/compare/result.h"
+#include "ulpscope/tools/command.h"
+
+namespace ulpscope {
+namespace {
+
+constexpr int kBadUsage = 2;
+
+void add_option(CLI::App& app, const Option& option) {
+  const auto add = [&]<class T>(T* value) {
+    if constexpr (std::is_same_v<T, bool>) {
+      return app.add_flag(option.name, *value, option.help);
+    } else if constexpr (std::is_same_v<T, std::optional<double>>) {
+      return app.add_option_function<double>(
+          option.name, [value](double x) { *value = x; }, option.help);
+    } else {
+      return app.add_option(option.name, *value, option.help);
+    }
+  };
+  CLI::Option* const added =
+      std::visit(add, option.value)->type_name(option.placeholder)->required(option.required);
+  // A repeated option takes one value each time, and leaves what follows to the positionals.
+  if (option.name.starts_with('-')) added->allow_extra_args(false);
+}
+
+int dispatch(int argc, char** argv) {
+  CLI::App app("Checks OpenCL matrix and tensor kernels against an fp64 reference.", "ulpscope");
+  app.set_version_flag("--version", fmt::format("ulpscope {}", version()));
+  app.require_subcommand(0, 1);
+  app.footer(
+      "Exit 0: all that ran passed. 1: something failed. 2: bad usage or input, or nothing ran.\n"
+      "Each subcommand has --help, with examples.");
+  const Command commands[] = {
+      devices_command(), list_command(),      init_command(),    run_command(),    probe_command(),
+      bench_command(),   reference_command(), compare_command(), report_command(), diff_command()};
+  for (const Command& command : commands) {
+    CLI::App& sub = *app.add_subcommand(command.name, command.summary);
+    sub.footer("Examples:\n" + command.examples);
+    for (const Option& option : command.options) add_option(sub, option);
+  }
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : kBadUsage;
+  }
+  Invocation invocation{argv[0]};
+  for (int i = 0; i < argc; ++i) invocation.command += (i == 0 ? "" : " ") + shell_word(argv[i]);
+  for (const Command& command : commands) {
+    if (app.got_subcommand(command.name)) return command.run(invocation);
+  }
+  warn(app.help());
+  return kBadUsage;
+}
+
+}  // namespace
+
+void print(std::string_view text) {
+  const bool written =
+      std::fwrite(text.data(), 1, text.size(), stdout) == text.size() && std::fflush(stdout) == 0;
+  if (!written && errno != EPIPE) throw_file_error("write", "standard output");
+}
+
+void warn(std::string_view text) { std::fwrite(text.data(), 1, text.size(), stderr); }
+
+}  // namespace ulpscope
+
+int main(int argc, char** argv) {
+  using namespace ulpscope;
+  // A closed pipe or a file-size limit must not end a run before its reports are written.
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+  try {
+    const int code = dispatch(argc, argv);
+    return interrupt_signal() != 0 ? 128 + interrupt_signal() : code;
+  } catch (const Interrupted&) {
+    return 128 + interrupt_signal();
+  } catch (const std::bad_alloc&) {
+    warn("ulpscope: out of memory\n");
+  } catch (const std::exception& error) {
+    warn(fmt::format("ulpscope: {}\n", printable(error.what())));
+  }
+  return kBadUsage;
+}

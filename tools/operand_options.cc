@@ -1,0 +1,113 @@
+#include "ulpscope/tools/operand_options.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "ulpscope/base/error.h"
+#include "ulpscope/base/text.h"
+#include "ulpscope/compare/case.h"
+#include "ulpscope/reference/array_file.h"
+
+namespace ulpscope {
+namespace {
+
+Times parse_times(const std::string& text) {
+  const std::vector<std::string_view> parts = split(text, ',');
+  Times times = {};
+  for (size_t i = 0; i < times.size() && parts.size() == times.size(); ++i) {
+    times[i] = parse_number<size_t>(trim(parts[i])).value_or(0);
+  }
+  if (std::ranges::min(times) == 0 || std::ranges::max(times) > kMaxSize) {
+    throw Error(
+        fmt::format("bad --times '{}'; give four whole numbers from 1, as in 1,1,2,2", text));
+  }
+  return times;
+}
+
+}  // namespace
+
+std::vector<Option> OperandOptions::options() {
+  return {
+      {"--op", &op_, "OP", "gemm, fully_connected or expand; by default the operands decide"},
+      {"--a", &files_["a"], "FILE", "gemm: m by k. A FILE is x.npy or x.safetensors:TENSOR"},
+      {"--b", &files_["b"], "FILE", "gemm: k by n"},
+      {"--c", &files_["c"], "FILE", "gemm: m by n, which beta scales"},
+      {"--alpha", &alpha_, "X", "gemm: 1 by default"},
+      {"--beta", &beta_, "X", "gemm: 0 by default"},
+      {"--input", &files_["input"], "FILE", "fully_connected: batch by inputs. expand: NCHW"},
+      {"--weights", &files_["weights"], "FILE", "fully_connected: outputs by inputs"},
+      {"--bias", &files_["bias"], "FILE", "fully_connected: one value an output"},
+      {"--times", &times_, "N,C,H,W", "expand: the factors"},
+      {"--mode", &mode_, "MODE", "expand: tile (the default) or repeat"},
+      {"--type", &types_, "OPERAND=TYPE", "A type that a file cannot mark, as in weights=f16alt"}};
+}
+
+bool OperandOptions::any() const { return !flags().empty(); }
+
+Op OperandOptions::operation() const {
+  if (!op_.empty()) return parse_name<Op>(op_, "operation");
+  const auto has = [&](const char* operand) { return !files_.at(operand).empty(); };
+  if (has("a") || has("b") || has("c")) return Op::gemm;
+  if (has("weights") || has("bias")) return Op::fully_connected;
+  if (!times_.empty()) return Op::expand;
+  throw Error("give the operands: --a and --b, --input and --weights, or --input and --times");
+}
+
+std::optional<Type> OperandOptions::type_of(std::string_view operand) const {
+  std::optional<Type> type;
+  const Op op = operation();
+  for (const std::string& text : types_) {
+    const std::vector<std::string_view> halves = split(text, '=');
+    if (halves.size() != 2) throw Error(fmt::format("bad --type '{}'; give OPERAND=TYPE", text));
+    if (halves[0] != "got") index_of(operand_names(op), halves[0], "operand");
+    if (halves[0] == operand) type = parse_operand_type(halves[1]);
+  }
+  return type;
+}
+
+Operands OperandOptions::read() const {
+  Operands operands{
+      .op = operation(), .alpha = float(alpha_.value_or(1)), .beta = float(beta_.value_or(0))};
+  const Op op = operands.op;
+  if (!std::isfinite(operands.alpha) || !std::isfinite(operands.beta))
+    throw Error("alpha and beta must be finite f32 numbers");
+  if ((alpha_ || beta_) && op != Op::gemm) throw Error("only gemm takes --alpha and --beta");
+  if ((!times_.empty() || !mode_.empty()) && op != Op::expand)
+    throw Error("only expand takes --times and --mode");
+  if (!files_.at("c").empty() && !beta_) throw Error("--c needs --beta, which scales it");
+  if (op == Op::expand && times_.empty()) throw Error("expand needs --times N,C,H,W");
+  if (op == Op::expand) operands.times = parse_times(times_);
+  if (!mode_.empty()) operands.mode = parse_name<ExpandMode>(mode_, "mode");
+  for (const auto& [operand, source] : files_) {
+    if (source.empty()) continue;
+    const size_t number = index_of(operand_names(op), operand, fmt::format("{} operand", name(op)));
+    operands.tensors[number] = read_array(source, type_of(operand));
+  }
+  return operands;
+}
+
+Tensor OperandOptions::read_output(Op op, const std::string& source) const {
+  std::optional<Type> type = type_of("got");
+  if (!type) type = type_of(operand_names(op).back());
+  if (!type && op == Op::expand) type = type_of("input");
+  return read_array(source, type);
+}
+
+std::string OperandOptions::flags() const {
+  std::string text;
+  const auto add = [&](const std::string& option, const std::string& value) {
+    if (!value.empty()) text += fmt::format(" --{} {}", option, shell_word(value));
+  };
+  add("op", op_);
+  for (const auto& [operand, source] : files_) add(operand, source);
+  add("alpha", alpha_ ? fmt::to_string(*alpha_) : "");
+  add("beta", beta_ ? fmt::to_string(*beta_) : "");
+  add("times", times_);
+  add("mode", mode_);
+  for (const std::string& type : types_) add("type", type);
+  return text;
+}
+
+}  // namespace ulpscope

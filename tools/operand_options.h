@@ -1,0 +1,38 @@
+// The options that give an operation's operands as files.
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "ulpscope/compare/problem.h"
+#include "ulpscope/tools/command.h"
+
+namespace ulpscope {
+
+class OperandOptions {
+ public:
+  std::vector<Option> options();
+
+  [[nodiscard]] bool any() const;
+
+  // Reads the files that were given. Without --op, they decide the operation.
+  [[nodiscard]] Operands read() const;
+
+  // Reads an output, as `--type got=...` or the output's own name marks it.
+  [[nodiscard]] Tensor read_output(Op op, const std::string& source) const;
+
+  // These options again, for a command.
+  [[nodiscard]] std::string flags() const;
+
+ private:
+  [[nodiscard]] std::optional<Type> type_of(std::string_view operand) const;
+  [[nodiscard]] Op operation() const;
+
+  std::string op_, times_, mode_;
+  std::map<std::string, std::string> files_;
+  std::vector<std::string> types_;
+  std::optional<double> alpha_, beta_;
+};
+
+}  // namespace ulpscope

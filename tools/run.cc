@@ -1,0 +1,156 @@
+#include <fmt/format.h>
+
+#include "ulpscope/base/error.h"
+#include "ulpscope/base/interrupt.h"
+#include "ulpscope/base/text.h"
+#include "ulpscope/compare/diagnosis.h"
+#include "ulpscope/compare/given.h"
+#include "ulpscope/compare/journal.h"
+#include "ulpscope/compare/report/json.h"
+#include "ulpscope/compare/report/terminal.h"
+#include "ulpscope/gpu/catalog.h"
+#include "ulpscope/reference/parallel.h"
+#include "ulpscope/tools/operand_options.h"
+#include "ulpscope/tools/progress.h"
+#include "ulpscope/tools/report_options.h"
+#include "ulpscope/tools/selection_options.h"
+
+namespace ulpscope {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct RunOptions {
+  CaseOptions cases;
+  DeviceOptions devices;
+  ReportOptions reports;
+  OperandOptions operands;
+  std::string shard = "1/1", repro_folder;
+  bool resume = false;
+};
+
+// Narrows the kernels and cases to what the user's own operands fit.
+void adopt(const Operands& given, bool chose_kernels, std::vector<Kernel>& kernels,
+           Selection& selection) {
+  if (selection.cases.empty()) {
+    selection.cases.push_back({given.op, make_sizes({64, 64, 64}), Data::given, selection.seed});
+  }
+  for (Case& test : selection.cases) {
+    if (test.op != given.op)
+      throw Error(
+          fmt::format("the operands are for {}, but {} is not", name(given.op), to_string(test)));
+    test = case_for(given, test);
+    if (given.alpha != 1) test.alpha = given.alpha;
+    if (given.beta != 0) test.beta = given.beta;
+  }
+  if (chose_kernels) return;
+  const Type type = std::ranges::find_if_not(given.tensors, &Tensor::empty)->type;
+  std::erase_if(kernels, [&](const Kernel& kernel) {
+    return is_integer(kernel.operands[0].type) != is_integer(type) || kernel.mode != given.mode;
+  });
+}
+
+// The results to go on from.
+std::vector<Result> earlier_results(const RunOptions& options, const Run& run) {
+  const std::string journal = options.reports.journal(), json = options.reports.json();
+  if (!options.resume) return {};
+  if (journal.empty())
+    throw Error("--resume needs the report that the run was writing, such as --json FILE");
+  std::optional<Run> earlier = read_journal(journal);
+  if (!earlier && fs::is_regular_file(json)) earlier = read_run(json);
+  if (!earlier) return {};
+  require_resumable(*earlier, run);
+  return std::move(earlier->results);
+}
+
+int run_kernels(RunOptions& options, const Invocation& invocation) {
+  Run run = new_run(invocation.command);
+  std::vector<Kernel> kernels = select_kernels(options.cases.kernels);
+  Selection selection = options.cases.selection(run);
+  run.shard = selection.shard = parse_shard(options.shard);
+  const ThreadPool pool = make_thread_pool();
+  ProblemSource problems = generated_problems(pool.get());
+  if (options.operands.any()) {
+    if (options.cases.chose_suite()) throw Error("give a suite or operands, not both");
+    const Operands given = options.operands.read();
+    if (std::ranges::all_of(given.tensors, &Tensor::empty))
+      throw Error("give at least one operand's file");
+    adopt(given, !options.cases.kernels.empty(), kernels, selection);
+    problems = given_problems(given, pool.get());
+    run.suite.clear();
+    run.plan = fingerprint(given);
+  }
+  const Plan plan = make_plan(std::move(kernels), selection);
+  run.plan += plan.fingerprint;
+  run.kernels = plan.records;
+  options.reports.prepare();
+  if (!options.repro_folder.empty()) {
+    fs::create_directories(options.repro_folder);
+    require_writable(fs::path(options.repro_folder) / "README.txt");
+  }
+  std::vector<Result> lost_drivers;
+  Sessions sessions = options.devices.open(run, lost_drivers);
+  run.results = earlier_results(options, run);
+
+  catch_interrupts();
+  std::optional<Journal> journal;
+  if (const std::string path = options.reports.journal(); !path.empty())
+    journal.emplace(path, run, options.resume);
+  const DiagnosisOptions diagnosis{invocation.program, options.operands.flags(),
+                                   options.repro_folder};
+  try {
+    Progress progress;
+    size_t done = 0, failed = 0;
+    const auto finished = [&](const Result& result, size_t left) {
+      if (journal) journal->append(result);
+      failed += size_t{is_failure(result.status)};
+      ++done;
+      progress.show(fmt::format("{} of {} cases, {} failed", done, done + left, failed));
+    };
+    run_plan(plan, sessions, {problems, finished}, pool.get(), run.results);
+    options.reports.apply_baseline(run);
+    const ProblemSource noted = [&](const Recipe& recipe) {
+      progress.show("shrinking failures");
+      return problems(recipe);
+    };
+    diagnose(plan, sessions, noted, pool.get(), diagnosis, run.results);
+    close_sessions(sessions, run.results);
+  } catch (const Interrupted&) {
+    warn(journal ? "Interrupted. To go on, repeat the command with --resume.\n" : "Interrupted.\n");
+  }
+  std::ranges::move(lost_drivers, std::back_inserter(run.results));
+  add_commands(plan, diagnosis, run.results);
+  const std::string news = options.reports.apply_baseline(run);
+  options.reports.publish(run, run_text(run, news));
+  // What was not run can be taken up again from the journal.
+  if (journal && interrupt_signal() == 0 &&
+      (!options.reports.json().empty() || tally(run.results).count(Status::not_run) == 0)) {
+    journal->remove();
+  }
+  return exit_code(run);
+}
+
+}  // namespace
+
+Command run_command() {
+  const auto o = std::make_shared<RunOptions>();
+  Command command{"run", "Check kernels against the reference",
+                  "  ulpscope run --html report.html\n"
+                  "  ulpscope run --kernel my.toml --device nvidia --suite full\n"
+                  "  ulpscope run --kernel gemm_f32_tiled --case gemm/m=64/n=33/k=257\n"
+                  "  ulpscope run --shard 2/8 --json shard2.json --resume --baseline known.toml\n"
+                  "  ulpscope run --kernel my.toml --b model.safetensors:h.0.mlp.c_fc.weight",
+                  o->cases.options(),
+                  [o](const Invocation& invocation) { return run_kernels(*o, invocation); }};
+  command.add(o->devices.options());
+  command.add({{"--shard", &o->shard, "K/N", "Run one of N balanced parts; K counts from 1"},
+               {"--resume", &o->resume, "", "Go on with the run that was writing these reports"},
+               {"--save-repro", &o->repro_folder, "FOLDER",
+                "Save each kind of failure as files to run again"}});
+  command.add(o->reports.report_options());
+  command.add(o->reports.baseline_options());
+  command.add(o->operands.options());
+  return command;
+}
+
+}  // namespace ulpscope
