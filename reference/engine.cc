@@ -1,10 +1,10 @@
 #include "ulpscope/reference/engine.h"
 
 #include <algorithm>
-#include <limits>
 
 #include "ulpscope/reference/bits.h"
 #include "ulpscope/reference/parallel.h"
+#include "ulpscope/reference/plan.h"
 
 namespace ulpscope {
 namespace {
@@ -13,82 +13,83 @@ using simd::Block;
 using simd::kMaxLanes;
 using simd::kTileRows;
 
-constexpr size_t kDepthBytes = 2048;
-constexpr size_t kMaxRows = 2048;
-constexpr size_t kBlockBytes = 384 << 10;
-// Packing an element takes about as long as this many multiply-adds.
-constexpr double kPackCost = 8;
-// Fewer multiply-adds than this do not repay waking a thread.
-constexpr double kWorkPerThread = 2e6;
-
-// The size of the equal parts, each a multiple of `unit`, that cover `size` with at most `limit`.
-size_t even_part(size_t size, size_t limit, size_t unit) {
-  return round_up(ceil_div(size, ceil_div(size, limit)), unit);
-}
-
 // Each thread keeps the largest buffer that it has needed, so that small products allocate nothing.
-template <class T>
-T* scratch(size_t count) {
+void* scratch(size_t bytes) {
   thread_local Tensor buffer;
-  const size_t words = ceil_div(count * sizeof(T), sizeof(double));
-  if (buffer.empty() || buffer.count() < words) buffer = make_tensor(Type::f64, {words});
-  return reinterpret_cast<T*>(buffer.data());
+  if (buffer.empty() || buffer.shape[0] < bytes) buffer = make_tensor(Type::u8, {bytes});
+  return buffer.data();
 }
 
 template <class T>
 void pack(const Sums<T>& sums, const MatrixView& from, const Block& block,
-          const simd::Panels<T>& to) {
-  simd::pack(from, block, to);
+          const simd::Panels<T>& to, size_t ahead) {
+  simd::pack(from, block, to, ahead);
   if (!sums.prepare) return;
   for (size_t col = 0; col < block.cols; col += to.width) {
     sums.prepare({to.data + col / to.width * to.stride, block.rows * to.width});
   }
 }
 
-// One thread's block of the result, from start to end.
-template <class T>
-void compute_part(const Sums<T>& sums, const Block& part) {
-  const size_t k = sums.a.cols, n = sums.b.cols;
-  const size_t tile_cols = simd::tile_cols(sizeof(T));
-  const size_t depth = even_part(k, kDepthBytes / sizeof(T), kMaxLanes);
-  const size_t a_stride = depth + kMaxLanes;
-  const size_t width = even_part(part.cols, kBlockBytes / sizeof(T) / depth, tile_cols);
-  T* const a = scratch<T>(part.rows * a_stride + depth * width);
-  const simd::Panels<T> b{a + part.rows * a_stride, tile_cols, depth * tile_cols};
+// The last two strips share their rows, so that neither is too low to fill the FMA pipeline.
+size_t strip_rows(size_t left) {
+  return left <= kTileRows ? left : std::min(kTileRows, ceil_div(left, 2));
+}
 
-  for (size_t term = 0; term < k; term += depth) {
-    const size_t terms = std::min(depth, k - term);
-    pack(sums, sums.a, {part.row, term, part.rows, terms}, {a, a_stride});
-    for (size_t col = part.col; col < part.col + part.cols; col += width) {
-      const size_t cols = std::min(width, part.col + part.cols - col);
-      pack(sums, sums.b, {term, col, terms, cols}, b);
+// Adds the terms from `start` to `stop`, at most plan.depth of them, to a part of the result.
+template <class T>
+void add_terms(const Sums<T>& sums, const Plan& plan, const Block& part, size_t start,
+               size_t stop) {
+  const size_t n = sums.b.cols, right = part.col + part.cols;
+  // Where its layout allows, a strip of A is packed just before its first use. If that is also its
+  // last, all strips share one place in the L1 cache.
+  const bool by_strips = plan.step == plan.depth && !simd::has_contiguous_columns(sums.a);
+  const bool one_strip = by_strips && plan.width >= part.cols;
+  // The padding keeps a strip's rows in different cache sets.
+  const size_t a_stride = plan.depth + kMaxLanes;
+  const size_t a_size = (one_strip ? kTileRows : part.rows) * a_stride;
+  auto* const a = static_cast<T*>(scratch((a_size + plan.step * plan.width) * sizeof(T)));
+  const simd::Panels<T> b{a + a_size, plan.tile_cols, plan.step * plan.tile_cols};
+  const auto pack_a = [&](size_t row, size_t rows, T* to) {
+    pack(sums, sums.a, {part.row + row, start, rows, stop - start}, {to, a_stride}, plan.a_ahead);
+  };
+
+  if (!by_strips) pack_a(0, part.rows, a);
+  for (size_t col = part.col; col < right; col += plan.width) {
+    for (size_t term = start; term < stop; term += plan.step) {
+      const size_t cols = std::min(plan.width, right - col),
+                   terms = std::min(plan.step, stop - term);
+      pack(sums, sums.b, {term, col, terms, cols}, b, plan.b_ahead);
       for (size_t row = 0, rows = 0; row < part.rows; row += rows) {
-        rows = even_part(part.rows - row, kTileRows, 1);
+        rows = strip_rows(part.rows - row);
+        T* const strip = one_strip ? a : a + row * a_stride;
         T* const out = sums.out + (part.row + row) * n + col;
-        simd::multiply({a + row * a_stride, a_stride, b, out, n, rows, cols, terms, term == 0});
-        if (term + terms == k) sums.finish({part.row + row, col, rows, cols});
+        if (by_strips && col == part.col) pack_a(row, rows, strip);
+        simd::multiply({strip + term - start, a_stride, b, out, n, rows, cols, terms, term == 0});
+        if (term + terms == sums.a.cols) sums.finish({part.row + row, col, rows, cols});
       }
     }
   }
 }
 
-double work_of(size_t rows, size_t cols) {
-  return static_cast<double>(rows) * cols + kPackCost * (rows + cols);
+// The same for a product of one row, which need not pack B.
+void add_terms_to_row(const Sums<double>& sums, const Block& part, size_t start, size_t stop) {
+  const size_t terms = stop - start, padded = round_up(terms, kMaxLanes);
+  auto* const a = static_cast<double*>(scratch(padded * sizeof(double)));
+  if (start == 0) std::fill_n(sums.out + part.col, part.cols, 0);
+  simd::pack(sums.a, {0, start, 1, terms}, {a, padded});
+  simd::multiply_row(a, sums.b, {start, part.col, terms, part.cols}, sums.out + part.col);
+  if (stop == sums.a.cols) sums.finish(part);
 }
 
-// The size of the parts that lets the busiest thread finish first.
-Block choose_part(size_t m, size_t n, size_t threads, size_t tile_cols) {
-  Block best;
-  double least = std::numeric_limits<double>::infinity();
-  for (size_t down = ceil_div(m, kMaxRows), end = down + threads; down < end; ++down) {
-    for (size_t across = 1; across <= threads; ++across) {
-      const size_t rows = ceil_div(m, down), cols = round_up(ceil_div(n, across), tile_cols);
-      const size_t parts = ceil_div(m, rows) * ceil_div(n, cols);
-      const double work = ceil_div(parts, threads) * work_of(rows, cols);
-      if (work < least) least = work, best = {0, 0, rows, cols};
-    }
+template <class T>
+void take_turn(const Sums<T>& sums, const Plan& plan, const Block& part, size_t start,
+               size_t stop) {
+  if constexpr (std::is_same_v<T, double>) {
+    if (sums.a.rows == 1 && !sums.prepare) return add_terms_to_row(sums, part, start, stop);
   }
-  return best;
+  for (; start < stop; start += plan.depth) {
+    add_terms(sums, plan, part, start, std::min(start + plan.depth, stop));
+  }
 }
 
 }  // namespace
@@ -107,15 +108,15 @@ void compute(const Sums<T>& sums, pthreadpool_t pool) {
     return compute<T>({sums.b.transposed(), sums.a.transposed(), sums.out, sums.prepare, finish},
                       pool);
   }
-  const auto threads = static_cast<size_t>(
-      std::clamp<double>(work_of(m, n) * k / kWorkPerThread, 1, thread_count(pool)));
-  const Block size = choose_part(m, n, threads, simd::tile_cols(sizeof(T)));
-  const size_t across = ceil_div(n, size.cols);
-  const auto run = [&](size_t index, size_t) {
-    const size_t row = index / across * size.rows, col = index % across * size.cols;
-    compute_part(sums, {row, col, std::min(size.rows, m - row), std::min(size.cols, n - col)});
+  const Plan plan = make_plan(sums.a, sums.b, sizeof(T), thread_count(pool));
+  const size_t across = ceil_div(n, plan.cols);
+  const auto body = [&](size_t index, size_t turn) {
+    const size_t row = index / across * plan.rows, col = index % across * plan.cols;
+    const Block part{row, col, std::min(plan.rows, m - row), std::min(plan.cols, n - col)};
+    take_turn(sums, plan, part, turn * plan.turn, std::min((turn + 1) * plan.turn, k));
   };
-  parallel_for(threads > 1 ? pool : nullptr, ceil_div(m, size.rows) * across, 1, std::ref(run));
+  parallel_turns(plan.threaded ? pool : nullptr, ceil_div(m, plan.rows) * across,
+                 ceil_div(k, plan.turn), std::ref(body));
 }
 
 template void compute(const Sums<double>&, pthreadpool_t);

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <bit>
 #include <span>
 #include <vector>
 
@@ -13,8 +14,9 @@
 namespace ulpscope {
 namespace {
 
-// Pieces are small enough that copies are made from the cache.
-constexpr size_t kPieceBytes = 256 << 10;
+// The output is built in pieces that are small enough for their stages to stay in the cache.
+constexpr size_t kPieceBytes = 16 << 10;
+constexpr size_t kPiecesPerTask = 32;
 
 // Either mode splits each axis of the output in two: one that steps through the input, and one that
 // stays in place. They differ in which is the outer. Steps are in elements.
@@ -54,27 +56,54 @@ void repeat_each(const W* __restrict from, size_t size, Count times, W* __restri
   }
 }
 
-// Writes the first `size` steps of the outermost axis.
+// For runs of kMove to 2 * kMove bytes. Two moves that may overlap cost far less than a call.
+template <size_t kMove>
+void repeat_short(const void* from, size_t runs, size_t bytes, size_t times, void* to) {
+  using Move = std::array<std::byte, kMove>;
+  const auto* in = static_cast<const std::byte*>(from);
+  auto* out = static_cast<std::byte*>(to);
+  for (size_t i = 0; i < runs; ++i, in += bytes) {
+    const auto head = load_word<Move>(in, 0), tail = load_word<Move>(in + bytes - kMove, 0);
+    for (size_t copy = 0; copy < times; ++copy, out += bytes) {
+      store_word(out, 0, head);
+      store_word(out + bytes - kMove, 0, tail);
+    }
+  }
+}
+
+// Writes each run of `length` elements so many times.
+template <class W>
+void repeat_runs(const W* from, size_t runs, size_t length, size_t times, W* to) {
+  if (length == 1) {
+    if (times == 2) return repeat_each(from, runs, std::integral_constant<size_t, 2>(), to);
+    if (times == 3) return repeat_each(from, runs, std::integral_constant<size_t, 3>(), to);
+    if (times == 4) return repeat_each(from, runs, std::integral_constant<size_t, 4>(), to);
+    return repeat_each(from, runs, times, to);
+  }
+  constexpr std::array kShort = {repeat_short<2>,  repeat_short<4>,  repeat_short<8>,
+                                 repeat_short<16>, repeat_short<32>, repeat_short<64>};
+  const size_t bytes = length * sizeof(W), kind = std::bit_width((bytes - 1) / 4);
+  if (kind < kShort.size()) return kShort[kind](from, runs, bytes, times, to);
+  for (size_t i = 0; i < runs; ++i, from += length) {
+    for (size_t copy = 0; copy < times; ++copy) to = std::copy_n(from, length, to);
+  }
+}
+
+// Writes the first `size` steps of the outermost axis. Each axis that stays in place is one stage,
+// innermost first; all but the last go to a buffer.
 template <class W>
 void fill(std::span<const Axis> axes, size_t size, const W* from, W* to) {
-  const Axis& axis = axes[0];
-  if (axes.size() == 1) {
-    axis.input_step == 0 ? std::fill_n(to, size, *from) : std::copy_n(from, size, to);
-  } else if (axis.input_step == 0) {
-    fill(axes.subspan(1), axes[1].size, from, to);
-    for (size_t done = 1; done < size; done *= 2) {
-      std::copy_n(to, std::min(done, size - done) * axis.output_step, to + done * axis.output_step);
-    }
-  } else if (axes.size() == 2) {
-    const size_t times = axes[1].size;
-    if (times == 2) return repeat_each(from, size, std::integral_constant<size_t, 2>(), to);
-    if (times == 3) return repeat_each(from, size, std::integral_constant<size_t, 3>(), to);
-    if (times == 4) return repeat_each(from, size, std::integral_constant<size_t, 4>(), to);
-    repeat_each(from, size, times, to);
-  } else {
-    for (size_t i = 0; i < size; ++i) {
-      fill(axes.subspan(1), axes[1].size, from + i * axis.input_step, to + i * axis.output_step);
-    }
+  if (axes.size() == 1 && axes[0].input_step != 0) return void(std::copy_n(from, size, to));
+  const auto size_of = [&](size_t i) { return i == 0 ? size : axes[i].size; };
+  W buffers[2][kPieceBytes / sizeof(W)];
+  for (size_t i = axes.size(); i-- > 0;) {
+    if (axes[i].input_step != 0) continue;
+    // The two kinds of axis alternate.
+    size_t runs = 1;
+    for (size_t outer = 1 - i % 2; outer < i; outer += 2) runs *= size_of(outer);
+    W* const stage = i < 2 ? to : buffers[i / 2 % 2];
+    repeat_runs(from, runs, axes[i].output_step, size_of(i), stage);
+    from = stage;
   }
 }
 
@@ -97,7 +126,7 @@ void fill_in_pieces(std::span<const Axis> axes, std::span<const W> from, std::sp
       fill(axes.subspan(split), size, &from[source], &to[target]);
     }
   };
-  parallel_for(pool, to.size() / axis.output_step, 8 * steps, fill_steps);
+  parallel_for(pool, to.size() / axis.output_step, kPiecesPerTask * steps, fill_steps);
 }
 
 }  // namespace

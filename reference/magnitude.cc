@@ -10,7 +10,8 @@
 namespace ulpscope {
 namespace {
 
-using simd::kMaxLanes;
+// Fewer do not repay waking a thread.
+constexpr size_t kElementsPerThread = size_t{1} << 19;
 
 // A sum of `terms` exact, nonnegative terms in T is within a factor (1 + u)^terms of the true sum,
 // either way. This factor covers that and two more roundings: its own, and that of applying it.
@@ -21,25 +22,11 @@ T safety_factor(size_t terms) {
 }
 
 std::vector<Line> describe_columns(const MatrixView& matrix, pthreadpool_t pool) {
-  // Blocks follow the contiguous axis, and have kRows * kPanels * kMaxLanes elements either way.
-  constexpr size_t kRows = 64, kPanels = 8;
-  const size_t width = (matrix.row_stride == 1 ? 1 : kPanels) * kMaxLanes;
-  const size_t height = kRows * kPanels * kMaxLanes / width;
-  const size_t grain = round_up(ceil_div(size_t{1} << 18, matrix.rows + 1), width);
+  const size_t share =
+      std::max(ceil_div(matrix.cols, thread_count(pool)), kElementsPerThread / (matrix.rows + 1));
   std::vector<Line> lines(matrix.cols);
-  parallel_for(pool, matrix.cols, grain, [&](size_t begin, size_t end) {
-    alignas(64) float panels[kRows * kPanels * kMaxLanes];
-    for (size_t col = begin; col < end; col += width) {
-      const size_t cols = std::min(width, end - col);
-      for (size_t row = 0; row < matrix.rows; row += height) {
-        const size_t rows = std::min(height, matrix.rows - row);
-        simd::pack(matrix, {row, col, rows, cols}, {panels, kMaxLanes, rows * kMaxLanes});
-        for (size_t i = 0; i < cols; i += kMaxLanes) {
-          simd::describe_columns(panels + i * rows, rows,
-                                 {&lines[col + i], std::min(kMaxLanes, cols - i)});
-        }
-      }
-    }
+  parallel_for(pool, matrix.cols, round_up(share, simd::kMaxLanes), [&](size_t begin, size_t end) {
+    simd::describe_columns(matrix, {0, begin, matrix.rows, end - begin}, &lines[begin]);
   });
   const auto factor = safety_factor<double>(matrix.rows);
   for (Line& line : lines) line.sum *= factor;

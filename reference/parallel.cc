@@ -4,6 +4,9 @@
 #include <sched.h>
 
 #include <algorithm>
+#include <mutex>
+#include <queue>
+#include <vector>
 
 #include "ulpscope/base/error.h"
 
@@ -49,6 +52,34 @@ void parallel_for(pthreadpool_t pool, size_t count, size_t grain,
   };
   pthreadpool_parallelize_1d_tile_1d(pool, run_piece, &job, count, grain,
                                      PTHREADPOOL_FLAG_YIELD_WORKERS);
+}
+
+void parallel_turns(pthreadpool_t pool, size_t jobs, size_t turns,
+                    const std::function<void(size_t, size_t)>& body) {
+  if (turns <= 1 || jobs == 1 || thread_count(pool) == 1) {
+    return parallel_for(pool, jobs, 1, [&body, turns](size_t job, size_t) {
+      for (size_t turn = 0; turn < turns; ++turn) body(job, turn);
+    });
+  }
+  // Holds turn * jobs + job for each job that waits, the furthest behind on top.
+  std::priority_queue<size_t, std::vector<size_t>, std::greater<>> waiting;
+  for (size_t job = 0; job < jobs; ++job) waiting.push(job);
+  const size_t end = turns * jobs;
+  std::mutex mutex;
+  // A thread goes on with its own job only if no other waits.
+  const auto exchange = [&](size_t own) {
+    const std::lock_guard lock(mutex);
+    if (waiting.empty()) return own;
+    const size_t other = waiting.top();
+    waiting.pop();
+    if (own < end) waiting.push(own);
+    return other;
+  };
+  parallel_for(pool, thread_count(pool), 1, [&](size_t, size_t) {
+    for (size_t next = exchange(end); next < end; next = exchange(next + jobs)) {
+      body(next % jobs, next / jobs);
+    }
+  });
 }
 
 }  // namespace ulpscope

@@ -23,4 +23,9 @@ size_t thread_count(pthreadpool_t pool);
 void parallel_for(pthreadpool_t pool, size_t count, size_t grain,
                   const std::function<void(size_t, size_t)>& body);
 
+// Calls body(job, turn) for every turn of every job. A job's turns come in order and never overlap,
+// but any thread may take the next one, so that slow threads hold no job back.
+void parallel_turns(pthreadpool_t pool, size_t jobs, size_t turns,
+                    const std::function<void(size_t, size_t)>& body);
+
 }  // namespace ulpscope

@@ -31,10 +31,18 @@ struct Panels {
   size_t stride = 0;
 };
 
-// Decodes a block of a matrix of any layout. Rows are padded with zeros.
-void pack(const MatrixView& from, const Block& block, const Panels<double>& to);
-void pack(const MatrixView& from, const Block& block, const Panels<float>& to);
-void pack(const MatrixView& from, const Block& block, const Panels<uint32_t>& to);
+inline bool has_contiguous_columns(const MatrixView& matrix) {
+  return matrix.row_stride == 1 && matrix.col_stride != 1;
+}
+
+// How many elements ahead to prefetch when reading straight through memory.
+constexpr size_t stream_distance(Type type) { return 1024 * 8 / bit_width(type); }
+
+// Decodes a block of a matrix of any layout, and pads its rows with zeros. Meanwhile it prefetches
+// the elements that lie `ahead` places after those it reads.
+void pack(const MatrixView& from, const Block& block, const Panels<double>& to, size_t ahead = 0);
+void pack(const MatrixView& from, const Block& block, const Panels<float>& to, size_t ahead = 0);
+void pack(const MatrixView& from, const Block& block, const Panels<uint32_t>& to, size_t ahead = 0);
 
 // Up to kTileRows rows of sums += a * b, with the terms of each sum in order.
 template <class T>
@@ -56,6 +64,9 @@ void multiply(const Strip<double>& strip);
 void multiply(const Strip<float>& strip);
 void multiply(const Strip<uint32_t>& strip);
 
+// sums += a * block, for a single row `a`, with the terms of each sum in order.
+void multiply_row(const double* a, const MatrixView& b, const Block& block, double* sums);
+
 // Replaces f32 subnormals with zeros of the same sign.
 void flush_subnormals(std::span<double> values);
 
@@ -68,8 +79,8 @@ void take_magnitudes(std::span<float> values);
 // sum = fma(alpha, sum, beta * c), with a canonical NaN. A null `c` adds +0.
 void scale_and_add(std::span<double> sums, double alpha, double beta, const double* c);
 
-// Takes the columns of a packed panel, kMaxLanes wide, into the lines that describe them.
-void describe_columns(const float* panel, size_t rows, std::span<Line> lines);
+// Writes a line for each column of the block. Their sums are not yet rounded up.
+void describe_columns(const MatrixView& matrix, const Block& block, Line* lines);
 
 // As in format.h, for every type but f64.
 void widen(const void* data, Type type, size_t first, std::span<double> values);

@@ -13,33 +13,18 @@ HWY_BEFORE_NAMESPACE();
 namespace ulpscope::simd::HWY_NAMESPACE {
 namespace {
 
-constexpr Tag<double> kDoubles;
-constexpr float kInfinity = std::numeric_limits<float>::infinity();
-
 template <class T, Vector<T> (*kFunction)(Vector<T>)>
 void transform(std::span<T> values) {
   constexpr Tag<T> kTag;
-  T* at = values.data();
-  size_t left = values.size();
-  for (; left >= kLanesOf<T>; left -= kLanesOf<T>, at += kLanesOf<T>) {
-    hn::StoreU(kFunction(hn::LoadU(kTag, at)), kTag, at);
+  for (size_t i = 0; i < values.size(); i += kLanesOf<T>) {
+    const size_t count = std::min(kLanesOf<T>, values.size() - i);
+    store_first(kFunction(load_first(kTag, &values[i], count)), kTag, &values[i], count);
   }
-  if (left == 0) return;
-  T last[kLanesOf<T>] = {};
-  std::copy_n(at, left, last);
-  hn::StoreU(kFunction(hn::LoadU(kTag, last)), kTag, last);
-  std::copy_n(last, left, at);
 }
 
 Vector<double> flushed(Vector<double> value) {
   const auto subnormal = hn::Abs(value) < hn::Set(kDoubles, std::numeric_limits<float>::min());
   return hn::IfThenElse(subnormal, value & hn::SignBit(kDoubles), value);
-}
-
-template <class T>
-Vector<T> finite_magnitude(Vector<T> value) {
-  const Vector<T> magnitude = hn::Abs(value);
-  return hn::IfThenElseZero(magnitude < hn::Set(Tag<T>(), kInfinity), magnitude);
 }
 
 Vector<float> coarse_magnitude(Vector<float> value) {
@@ -68,45 +53,6 @@ void scale_and_add_f64(std::span<double> sums, double alpha, double beta, const 
   for (; i < sums.size(); ++i) {
     const double sum = std::fma(alpha, sums[i], c ? beta * c[i] : 0);
     sums[i] = std::isnan(sum) ? kNan : sum;
-  }
-}
-
-void describe_f32(const float* panel, size_t rows, std::span<Line> lines) {
-  for (size_t col = 0; col < lines.size(); col += kLanes) {
-    // Magnitudes are ordered as their bits are. Taking one from those makes zero the largest.
-    Bits any = splat(0), max = splat(0), min = splat(~0U), quantum = min;
-    auto sums = values_of<double>(splat(0));
-    for (size_t row = 0; row < rows; ++row) {
-      const auto value = hn::Load(kFloats, panel + row * kMaxLanes + col);
-      const auto magnitude = finite_magnitude<float>(value);
-      const Bits bits = hn::BitCast(kBits, magnitude), below = bits - splat(1);
-      // Less its last set bit, a number drops by its quantum. A power of two is its own.
-      const auto power_of_two = (bits & splat(0x7FFFFF)) == splat(0);
-      const auto rest = hn::BitCast(kFloats, hn::IfThenZeroElse(power_of_two, bits & below));
-      quantum = hn::Min(quantum, hn::BitCast(kBits, magnitude - rest) - splat(1));
-      min = hn::Min(min, below);
-      max = hn::Max(max, bits);
-      any = hn::Max(any, hn::BitCast(kBits, hn::Abs(value)));
-      const auto wide = values_of<double>(bits);
-      for (size_t i = 0; i < sums.size(); ++i) sums[i] = sums[i] + wide[i];
-    }
-    double sum[kLanes];
-    float found[4][kLanes];
-    for (size_t i = 0; i < sums.size(); ++i)
-      hn::StoreU(sums[i], kDoubles, sum + i * kLanesOf<double>);
-    store(any, found[0]);
-    store(max, found[1]);
-    store(min + splat(1), found[2]);
-    store(quantum + splat(1), found[3]);
-    for (size_t i = 0; i < std::min(kLanes, lines.size() - col); ++i) {
-      Line& line = lines[col + i];
-      line.finite = line.finite && std::isfinite(found[0][i]);
-      if (sum[i] == 0) continue;
-      line.sum += sum[i];
-      line.max = std::max<double>(line.max, found[1][i]);
-      line.min = std::min<double>(line.min, found[2][i]);
-      line.quantum = std::min<double>(line.quantum, found[3][i]);
-    }
   }
 }
 
@@ -218,11 +164,6 @@ void take_magnitudes(std::span<float> values) { HWY_DYNAMIC_DISPATCH(magnitudes_
 HWY_EXPORT(scale_and_add_f64);
 void scale_and_add(std::span<double> sums, double alpha, double beta, const double* c) {
   HWY_DYNAMIC_DISPATCH(scale_and_add_f64)(sums, alpha, beta, c);
-}
-
-HWY_EXPORT(describe_f32);
-void describe_columns(const float* panel, size_t rows, std::span<Line> lines) {
-  HWY_DYNAMIC_DISPATCH(describe_f32)(panel, rows, lines);
 }
 
 HWY_EXPORT(widen_any);

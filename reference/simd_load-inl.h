@@ -10,6 +10,8 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
+#include <cstring>
 #include <type_traits>
 
 #include "ulpscope/reference/bits.h"
@@ -31,10 +33,39 @@ constexpr size_t kLanesOf = hn::MaxLanes(Tag<T>());
 using Bits = Vector<uint32_t>;
 constexpr Tag<uint32_t> kBits;
 constexpr Tag<float> kFloats;
+constexpr Tag<double> kDoubles;
 constexpr size_t kLanes = kLanesOf<uint32_t>;
 static_assert(kMaxLanes % kLanes == 0);
 
 HWY_INLINE Bits splat(uint32_t bits) { return hn::Set(kBits, bits); }
+
+// Whether masked loads and stores leave the other lanes' memory untouched.
+constexpr bool kHasMasks = HWY_TARGET == HWY_AVX3 && !HWY_MEM_OPS_MIGHT_FAULT;
+
+// Reads `count` lanes and no more, and clears the rest.
+template <class D>
+HWY_INLINE hn::Vec<D> load_first(D tag, const hn::TFromD<D>* from, size_t count) {
+  if (count == hn::Lanes(tag)) return hn::LoadU(tag, from);
+  if constexpr (kHasMasks) {
+    return hn::MaskedLoad(hn::FirstN(tag, count), tag, from);
+  } else {
+    hn::TFromD<D> lanes[hn::MaxLanes(D())] = {};
+    std::memcpy(lanes, from, std::min(count * sizeof *from, sizeof lanes));
+    return hn::LoadU(tag, lanes);
+  }
+}
+
+template <class D>
+HWY_INLINE void store_first(hn::Vec<D> vector, D tag, hn::TFromD<D>* to, size_t count) {
+  if (count == hn::Lanes(tag)) return hn::StoreU(vector, tag, to);
+  if constexpr (kHasMasks) {
+    hn::BlendedStore(vector, hn::FirstN(tag, count), tag, to);
+  } else {
+    hn::TFromD<D> lanes[hn::MaxLanes(D())];
+    hn::StoreU(vector, tag, lanes);
+    std::memcpy(to, lanes, std::min(count * sizeof *to, sizeof lanes));
+  }
+}
 
 template <Type kType>
 using Stored = Word<bit_width(kType)>;
@@ -76,11 +107,9 @@ HWY_INLINE Bits decode_vector(hn::Vec<StoredTag<kType>> stored) {
 template <Type kType>
 HWY_NOINLINE Bits gather(const void* data, size_t first, size_t stride, size_t count) {
   constexpr StoredTag<kType> kStored;
-  if constexpr (!HWY_MEM_OPS_MIGHT_FAULT && HWY_TARGET == HWY_AVX3 && bit_width(kType) >= 8) {
+  if (bit_width(kType) >= 8 && stride == 1) {
     const auto* start = static_cast<const Stored<kType>*>(data) + first;
-    if (stride == 1) {
-      return decode_vector<kType>(hn::MaskedLoad(hn::FirstN(kStored, count), kStored, start));
-    }
+    return decode_vector<kType>(load_first(kStored, start, count));
   }
   Stored<kType> lanes[kLanes] = {};
   for (size_t i = 0; i < std::min(count, kLanes); ++i) {
@@ -101,9 +130,12 @@ HWY_INLINE Bits load(const void* data, size_t first) {
   }
 }
 
-// The lanes as values of T, which takes two vectors if T is double.
+// kLanes values of T, which takes two vectors if T is double.
 template <class T>
-HWY_INLINE std::array<Vector<T>, kLanes / kLanesOf<T>> values_of(Bits bits) {
+using Values = std::array<Vector<T>, kLanes / kLanesOf<T>>;
+
+template <class T>
+HWY_INLINE Values<T> values_of(Bits bits) {
   if constexpr (!std::is_same_v<T, double>) {
     return {hn::BitCast(Tag<T>(), bits)};
   } else {
@@ -119,9 +151,20 @@ HWY_INLINE std::array<Vector<T>, kLanes / kLanesOf<T>> values_of(Bits bits) {
 }
 
 template <class T>
-HWY_INLINE void store(Bits bits, T* to) {
-  const auto values = values_of<T>(bits);
+HWY_INLINE void store(const Values<T>& values, T* to) {
   for (size_t i = 0; i < values.size(); ++i) hn::StoreU(values[i], Tag<T>(), to + i * kLanesOf<T>);
+}
+
+template <class T>
+HWY_INLINE void store(Bits bits, T* to) {
+  store<T>(values_of<T>(bits), to);
+}
+
+// Zero for an infinity or a NaN.
+template <class T>
+HWY_INLINE Vector<T> finite_magnitude(Vector<T> value) {
+  const Vector<T> magnitude = hn::Abs(value);
+  return hn::IfThenElseZero(magnitude < hn::Set(Tag<T>(), HUGE_VALF), magnitude);
 }
 
 using Square = std::array<Bits, kLanes>;
@@ -156,6 +199,113 @@ HWY_INLINE Square transposed(Square square) {
   }
 #endif
   return square;
+}
+
+// Starts to bring an address into the L2 cache. It need not be valid.
+HWY_INLINE void prefetch(const void* address) { __builtin_prefetch(address, 0, 2); }
+
+template <Type kType>
+HWY_INLINE void prefetch(const void* data, size_t index) {
+  prefetch(static_cast<const char*>(data) + index * bit_width(kType) / 8);
+}
+
+// The rows of a square at the edge of a matrix whose columns are contiguous, padded with zeros.
+template <Type kType>
+HWY_NOINLINE Square load_edge(const MatrixView& from, size_t first, size_t rows, size_t cols) {
+  Square square;
+  for (size_t i = 0; i < kLanes; ++i) {
+    square[i] =
+        i < cols ? gather<kType>(from.data, first + i * from.col_stride, 1, rows) : splat(0);
+  }
+  return transposed(square);
+}
+
+// Moves a pointer out of the compiler's sight, which would otherwise keep every step of an unrolled
+// loop in a register of its own, and spill them.
+template <class T>
+HWY_INLINE void advance(T*& pointer, size_t step) {
+  pointer += step;
+  asm volatile("" : "+r"(pointer)::"memory");
+}
+
+// A whole vector from each of kLanes columns.
+template <Type kType, class Element>
+HWY_INLINE Square load_columns(const Element* column, size_t stride) {
+  Square square;
+#pragma GCC unroll 16
+  for (Bits& bits : square) {
+    bits = load<kType>(column, 0);
+    advance(column, stride);
+  }
+  return square;
+}
+
+// Transposes columns of 16-bit elements before they are decoded, which halves the shuffles: pairs
+// of neighbours in a row move as one lane. Each vector then holds two rows that are four apart.
+HWY_INLINE Square transposed_halves(const Square& columns) {
+  Square pairs = columns;
+#if HWY_TARGET != HWY_SCALAR
+#pragma GCC unroll 8
+  for (size_t i = 0; i < kLanes / 2; ++i) {
+    constexpr Tag<uint16_t> kHalves;
+    const auto left = hn::BitCast(kHalves, columns[2 * i]);
+    const auto right = hn::BitCast(kHalves, columns[2 * i + 1]);
+    pairs[i] = hn::BitCast(kBits, hn::InterleaveLower(kHalves, left, right));
+    pairs[i + kLanes / 2] = hn::BitCast(kBits, hn::InterleaveUpper(kHalves, left, right));
+  }
+#endif
+  return transposed(pairs);
+}
+
+// Calls sink.take(bits) in order for the rows of a block, at most kLanes wide, whose columns are
+// contiguous.
+template <Type kType, class Sink>
+HWY_INLINE Sink scan_columns(const MatrixView& from, const Block& block, size_t ahead, Sink sink) {
+  constexpr bool kHalves = bit_width(kType) == 16 && kLanes > 1;
+  constexpr size_t kRows = kHalves ? 2 * kLanes : kLanes;
+  const size_t first = from.index(block.row, block.col), stride = from.col_stride;
+  const bool fast = bit_width(kType) >= 8 && block.cols == kLanes;
+  const size_t whole = fast ? block.rows / kRows * kRows : 0;
+  const auto* const data = static_cast<const Stored<kType>*>(from.data);
+  if constexpr (kHalves) {
+    // The next square is transposed before this one is used, so that the sink never waits for it.
+    Square squares[2];
+    for (size_t i = 0; i * kRows <= whole; ++i) {
+      if (i * kRows < whole) {
+        squares[i % 2] =
+            transposed_halves(load_columns<Type::i32>(data + first + i * kRows, stride));
+      }
+      if (i == 0) continue;
+      const Square& square = squares[(i - 1) % 2];
+      const auto* soon = data + first + (i - 1) * kRows + ahead;
+#pragma GCC unroll 32
+      for (size_t row = 0; row < kRows; ++row) {
+        sink.take(load<kType>(&square[row / 8 * 4 + row % 4], row / 4 % 2 * kLanes));
+        if (row % 2 == 0) {
+          prefetch(soon);
+          advance(soon, stride);
+        }
+      }
+    }
+  } else {
+    for (size_t row = 0; row < whole; row += kRows) {
+      const Square square = transposed(load_columns<kType>(data + first + row, stride));
+      const auto* soon = data + first + row + ahead;
+#pragma GCC unroll 16
+      for (const Bits& bits : square) {
+        sink.take(bits);
+        prefetch(soon);
+        advance(soon, stride);
+      }
+    }
+  }
+  for (size_t row = whole; row < block.rows; row += kLanes) {
+    const size_t rows = std::min(kLanes, block.rows - row);
+    const Square square = load_edge<kType>(from, first + row, rows, block.cols);
+#pragma GCC unroll 1
+    for (size_t i = 0; i < rows; ++i) sink.take(square[i]);
+  }
+  return sink;
 }
 
 // Calls body.run<type>() if the type is one of kTypes.

@@ -4,8 +4,6 @@
 #define HWY_TARGET_INCLUDE "ulpscope/reference/simd_multiply.cc"
 #include <hwy/foreach_target.h>
 
-#include <hwy/cache_control.h>
-
 #include "ulpscope/reference/simd_load-inl.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -29,32 +27,50 @@ HWY_INLINE Vector<T> add_product(Vector<T> a, Vector<T> b, Vector<T> sum) {
 
 // One panel's tile of sums. Lanes run across outputs, never along a sum, which keeps its order.
 template <class T, size_t kRows, size_t kVectors>
-HWY_NOINLINE void multiply_tile(const Strip<T>& strip, const T* b, T* sums, size_t sums_stride) {
+HWY_NOINLINE void multiply_tile(const Strip<T>& strip, const T* b, size_t col, size_t cols) {
   constexpr Tag<T> kTag;
   constexpr size_t kStep = kLanesOf<T>;
+  const auto lanes = [&](size_t v) { return v + 1 < kVectors ? kStep : cols - v * kStep; };
+  const size_t a_stride = strip.a_stride, sums_stride = strip.sums_stride;
+  const bool first = strip.first;
+
   Vector<T> tile[kRows][kVectors];
-#pragma GCC unroll 24
-  for (size_t i = 0; i < kRows * kVectors; ++i) {
-    const T* sum = sums + i / kVectors * sums_stride + i % kVectors * kStep;
-    tile[i / kVectors][i % kVectors] = strip.first ? hn::Zero(kTag) : hn::LoadU(kTag, sum);
-    hwy::Prefetch(sum + kTileCols<T>);
-  }
-  const size_t a_stride = strip.a_stride;
-  const T* const end = strip.a + strip.terms;
-  for (const T* a = strip.a; a != end; ++a, b += kTileCols<T>) {
+  const T* from = strip.sums + col;
 #pragma GCC unroll 6
-    for (size_t row = 0; row < kRows; ++row) {
-      const Vector<T> factor = hn::Set(kTag, a[row * a_stride]);
+  for (auto& row : tile) {
 #pragma GCC unroll 4
-      for (size_t v = 0; v < kVectors; ++v) {
-        tile[row][v] = add_product<T>(factor, hn::Load(kTag, b + v * kStep), tile[row][v]);
+    for (size_t v = 0; v < kVectors; ++v) {
+      row[v] = first ? hn::Zero(kTag) : load_first(kTag, from + v * kStep, lanes(v));
+    }
+    advance(from, sums_stride);
+  }
+
+  // The next strip's sums and factors are prefetched a little at a time, as a burst would stall.
+  const T* a = strip.a;
+  const T* next_a = a + kRows * a_stride;
+#pragma GCC unroll 1
+  for (size_t leg = 1; leg <= kRows; ++leg, from += sums_stride) {
+    for (size_t v = 0; v < kVectors; ++v) prefetch(from + v * kStep);
+    const T* const end = strip.a + strip.terms * leg / kRows;
+    for (; a != end; ++a, b += kTileCols<T>, next_a += kRows) {
+      prefetch(next_a);
+#pragma GCC unroll 6
+      for (size_t row = 0; row < kRows; ++row) {
+        const Vector<T> factor = hn::Set(kTag, a[row * a_stride]);
+#pragma GCC unroll 4
+        for (size_t v = 0; v < kVectors; ++v) {
+          tile[row][v] = add_product<T>(factor, hn::Load(kTag, b + v * kStep), tile[row][v]);
+        }
       }
     }
   }
-#pragma GCC unroll 24
-  for (size_t i = 0; i < kRows * kVectors; ++i) {
-    T* sum = sums + i / kVectors * sums_stride + i % kVectors * kStep;
-    hn::StoreU(tile[i / kVectors][i % kVectors], kTag, sum);
+
+  T* to = strip.sums + col;
+#pragma GCC unroll 6
+  for (const auto& row : tile) {
+#pragma GCC unroll 4
+    for (size_t v = 0; v < kVectors; ++v) store_first(row[v], kTag, to + v * kStep, lanes(v));
+    advance(to, sums_stride);
   }
 }
 
@@ -70,21 +86,7 @@ void multiply_strip(const Strip<T>& strip) {
   const T* b = strip.b.data;
   for (size_t col = 0; col < strip.cols; col += kTileCols<T>, b += strip.b.stride) {
     const size_t cols = std::min(kTileCols<T>, strip.cols - col);
-    const auto tile = kTiles[(strip.rows - 1) * kTileVectors + (cols - 1) / kLanesOf<T>];
-    T* sums = strip.sums + col;
-    if (cols % kLanesOf<T> == 0) {
-      tile(strip, b, sums, strip.sums_stride);
-      continue;
-    }
-    // Whole vectors would reach past the end of the rows.
-    T edge[kTileRows][kTileCols<T>] = {};
-    for (size_t row = 0; row < strip.rows && !strip.first; ++row) {
-      std::copy_n(sums + row * strip.sums_stride, cols, edge[row]);
-    }
-    tile(strip, b, edge[0], kTileCols<T>);
-    for (size_t row = 0; row < strip.rows; ++row) {
-      std::copy_n(edge[row], cols, sums + row * strip.sums_stride);
-    }
+    kTiles[(strip.rows - 1) * kTileVectors + (cols - 1) / kLanesOf<T>](strip, b, col, cols);
   }
 }
 
