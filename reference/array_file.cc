@@ -25,11 +25,14 @@ struct Source {
 
 // Both paths and tensor names can hold colons, so the longest path that exists wins.
 Source split_source(const std::string& source) {
-  for (size_t end = source.size(); end != source.npos && end > 0;
+  std::error_code ignored;
+  if (std::filesystem::exists(source, ignored)) return {source};
+  for (size_t end = source.rfind(':'); end != source.npos && end > 0;
        end = source.rfind(':', end - 1)) {
-    if (access(source.substr(0, end).c_str(), F_OK) != 0) continue;
-    if (end == source.size()) return {source};
-    return {source.substr(0, end), source.substr(end + 1)};
+    const std::string path = source.substr(0, end);
+    if (std::filesystem::exists(path, ignored) && !std::filesystem::is_directory(path, ignored)) {
+      return {path, source.substr(end + 1)};
+    }
   }
   constexpr std::string_view kSuffix = ".safetensors:";
   const size_t suffix = source.rfind(kSuffix);

@@ -205,6 +205,9 @@ ArrayHeader parse_any(std::string_view file, const std::optional<std::string>& t
   if (file.starts_with('\x80')) {
     throw Error("this is a Python pickle; save the array with numpy.save or as .safetensors");
   }
+  if (file.starts_with("version ") && file.substr(0, 64).find("git-lfs") != file.npos) {
+    throw Error("this is a Git LFS pointer; fetch the file itself with `git lfs pull`");
+  }
   throw Error("this is neither an .npy nor a .safetensors file");
 }
 

@@ -62,6 +62,7 @@ uint32_t encode(Type type, double value) {
   const float odd = round_to_odd(value);
   if (type == Type::f16) return fp16_ieee_from_fp32_value(odd);
   if (type == Type::f16alt) return fp16_alt_from_fp32_value(odd);
+  // bf16 is the top half of a float.
   const auto bits = std::bit_cast<uint32_t>(odd);
   return (bits + 0x7FFF + (bits >> 16 & 1)) >> 16;
 }

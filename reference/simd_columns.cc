@@ -7,7 +7,7 @@
 
 #include <cmath>
 
-#include "ulpscope/reference/simd_load-inl.h"
+#include "ulpscope/reference/simd_transpose-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace ulpscope::simd::HWY_NAMESPACE {

@@ -1,4 +1,4 @@
-// Loads elements of any type into vectors, and transposes them. Compiled once for each target.
+// Loads elements of any type into vectors. Compiled once for each target.
 #if defined(ULPSCOPE_SIMD_LOAD_INL_H) == defined(HWY_TARGET_TOGGLE)
 #ifdef ULPSCOPE_SIMD_LOAD_INL_H
 #undef ULPSCOPE_SIMD_LOAD_INL_H
@@ -167,57 +167,12 @@ HWY_INLINE Vector<T> finite_magnitude(Vector<T> value) {
   return hn::IfThenElseZero(magnitude < hn::Set(Tag<T>(), HUGE_VALF), magnitude);
 }
 
-using Square = std::array<Bits, kLanes>;
-
-// Each round swaps one bit of the vector's number with one of the lane's. The first rounds move
-// lanes between blocks of 128 bits; the last two, which are cheaper, work within those blocks.
-HWY_INLINE Square transposed(Square square) {
-#if HWY_TARGET != HWY_SCALAR
-  constexpr size_t kBlocks = kLanes / 4;
-#pragma GCC unroll 2
-  for (size_t round = 1; round < kBlocks; round *= 2) {
-    const Square in = square;
-#pragma GCC unroll 8
-    for (size_t i = 0; i < kLanes / 2; ++i) {
-      const size_t low = i / 4 * 8 + i % 4;
-      square[i] = hn::ConcatEven(kBits, in[low + 4], in[low]);
-      square[i + kLanes / 2] = hn::ConcatOdd(kBits, in[low + 4], in[low]);
-    }
-  }
-  const Square in = square;
-#pragma GCC unroll 4
-  for (size_t block = 0; block < kBlocks; ++block) {
-    const Bits* v = &in[4 * block];
-    const Bits low02 = hn::InterleaveLower(kBits, v[0], v[2]);
-    const Bits low13 = hn::InterleaveLower(kBits, v[1], v[3]);
-    const Bits high02 = hn::InterleaveUpper(kBits, v[0], v[2]);
-    const Bits high13 = hn::InterleaveUpper(kBits, v[1], v[3]);
-    square[block] = hn::InterleaveLower(kBits, low02, low13);
-    square[block + kBlocks] = hn::InterleaveUpper(kBits, low02, low13);
-    square[block + 2 * kBlocks] = hn::InterleaveLower(kBits, high02, high13);
-    square[block + 3 * kBlocks] = hn::InterleaveUpper(kBits, high02, high13);
-  }
-#endif
-  return square;
-}
-
 // Starts to bring an address into the L2 cache. It need not be valid.
 HWY_INLINE void prefetch(const void* address) { __builtin_prefetch(address, 0, 2); }
 
 template <Type kType>
 HWY_INLINE void prefetch(const void* data, size_t index) {
   prefetch(static_cast<const char*>(data) + index * bit_width(kType) / 8);
-}
-
-// The rows of a square at the edge of a matrix whose columns are contiguous, padded with zeros.
-template <Type kType>
-HWY_NOINLINE Square load_edge(const MatrixView& from, size_t first, size_t rows, size_t cols) {
-  Square square;
-  for (size_t i = 0; i < kLanes; ++i) {
-    square[i] =
-        i < cols ? gather<kType>(from.data, first + i * from.col_stride, 1, rows) : splat(0);
-  }
-  return transposed(square);
 }
 
 // Moves a pointer out of the compiler's sight, which would otherwise keep every step of an unrolled
@@ -228,87 +183,8 @@ HWY_INLINE void advance(T*& pointer, size_t step) {
   asm volatile("" : "+r"(pointer)::"memory");
 }
 
-// A whole vector from each of kLanes columns.
-template <Type kType, class Element>
-HWY_INLINE Square load_columns(const Element* column, size_t stride) {
-  Square square;
-#pragma GCC unroll 16
-  for (Bits& bits : square) {
-    bits = load<kType>(column, 0);
-    advance(column, stride);
-  }
-  return square;
-}
-
-// Transposes columns of 16-bit elements before they are decoded, which halves the shuffles: pairs
-// of neighbours in a row move as one lane. Each vector then holds two rows that are four apart.
-HWY_INLINE Square transposed_halves(const Square& columns) {
-  Square pairs = columns;
-#if HWY_TARGET != HWY_SCALAR
-#pragma GCC unroll 8
-  for (size_t i = 0; i < kLanes / 2; ++i) {
-    constexpr Tag<uint16_t> kHalves;
-    const auto left = hn::BitCast(kHalves, columns[2 * i]);
-    const auto right = hn::BitCast(kHalves, columns[2 * i + 1]);
-    pairs[i] = hn::BitCast(kBits, hn::InterleaveLower(kHalves, left, right));
-    pairs[i + kLanes / 2] = hn::BitCast(kBits, hn::InterleaveUpper(kHalves, left, right));
-  }
-#endif
-  return transposed(pairs);
-}
-
-// Calls sink.take(bits) in order for the rows of a block, at most kLanes wide, whose columns are
-// contiguous.
-template <Type kType, class Sink>
-HWY_INLINE Sink scan_columns(const MatrixView& from, const Block& block, size_t ahead, Sink sink) {
-  constexpr bool kHalves = bit_width(kType) == 16 && kLanes > 1;
-  constexpr size_t kRows = kHalves ? 2 * kLanes : kLanes;
-  const size_t first = from.index(block.row, block.col), stride = from.col_stride;
-  const bool fast = bit_width(kType) >= 8 && block.cols == kLanes;
-  const size_t whole = fast ? block.rows / kRows * kRows : 0;
-  const auto* const data = static_cast<const Stored<kType>*>(from.data);
-  if constexpr (kHalves) {
-    // The next square is transposed before this one is used, so that the sink never waits for it.
-    Square squares[2];
-    for (size_t i = 0; i * kRows <= whole; ++i) {
-      if (i * kRows < whole) {
-        squares[i % 2] =
-            transposed_halves(load_columns<Type::i32>(data + first + i * kRows, stride));
-      }
-      if (i == 0) continue;
-      const Square& square = squares[(i - 1) % 2];
-      const auto* soon = data + first + (i - 1) * kRows + ahead;
-#pragma GCC unroll 32
-      for (size_t row = 0; row < kRows; ++row) {
-        sink.take(load<kType>(&square[row / 8 * 4 + row % 4], row / 4 % 2 * kLanes));
-        if (row % 2 == 0) {
-          prefetch(soon);
-          advance(soon, stride);
-        }
-      }
-    }
-  } else {
-    for (size_t row = 0; row < whole; row += kRows) {
-      const Square square = transposed(load_columns<kType>(data + first + row, stride));
-      const auto* soon = data + first + row + ahead;
-#pragma GCC unroll 16
-      for (const Bits& bits : square) {
-        sink.take(bits);
-        prefetch(soon);
-        advance(soon, stride);
-      }
-    }
-  }
-  for (size_t row = whole; row < block.rows; row += kLanes) {
-    const size_t rows = std::min(kLanes, block.rows - row);
-    const Square square = load_edge<kType>(from, first + row, rows, block.cols);
-#pragma GCC unroll 1
-    for (size_t i = 0; i < rows; ++i) sink.take(square[i]);
-  }
-  return sink;
-}
-
-// Calls body.run<type>() if the type is one of kTypes.
+// Calls body.run<type>() if the type is one of kTypes. Bodies are structs, because some compilers
+// build a lambda without the target's instruction set.
 template <Type... kTypes, class Body>
 HWY_INLINE void with_type(Type type, const Body& body) {
   ((type == kTypes ? body.template run<kTypes>() : void()), ...);

@@ -4,7 +4,7 @@
 #define HWY_TARGET_INCLUDE "ulpscope/reference/simd_pack.cc"
 #include <hwy/foreach_target.h>
 
-#include "ulpscope/reference/simd_load-inl.h"
+#include "ulpscope/reference/simd_transpose-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace ulpscope::simd::HWY_NAMESPACE {

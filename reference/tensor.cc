@@ -50,6 +50,7 @@ MatrixView Tensor::matrix() const {
 }
 
 size_t checked_count(const Shape& shape) {
+  // Twice the widest elements, which leaves room for rounding up.
   size_t bits = 2 * bit_width(Type::f64);
   for (const size_t size : shape) {
     if (__builtin_mul_overflow(bits, std::max<size_t>(size, 1), &bits)) {

@@ -177,6 +177,7 @@ TEST_F(ArrayFile, NamesTheCauseOfARefusal) {
   const std::pair<std::string, std::string> cases[] = {
       {"", "empty"},
       {"1,2,3\n4,5,6\n", "neither"},
+      {"version git-lfs/spec/v1\noid sha256:0\n", "Git LFS pointer"},
       {"PK\3\4 and so on", ".npz"},
       {"\x80\4\x95 and so on", "pickle"},
       {npy(dictionary("|O", "(1,)")), "pickled"},

@@ -91,7 +91,8 @@ void check_products(int count, Range ms, Range ns, Range ks) {
   params.maxSuccess = count;
   rc::detail::TestListenerAdapter silent;
   const auto result =
-      rc::detail::checkTestable(property, rc::detail::TestMetadata(), params, silent);
+      rc::detail::checkTestable(property, rc::detail::TestMetadata(), params, silent,
+                                std::unordered_map<std::string, rc::detail::Reproduce>());
   std::ostringstream message;
   rc::detail::printResultMessage(result, message);
   EXPECT_TRUE(result.is<rc::detail::SuccessResult>()) << message.str();
@@ -102,9 +103,11 @@ TEST(PlainLoop, PartialTiles) { check_products(500, {1, 40}, {1, 140}, {1, 70});
 TEST(PlainLoop, LongSums) { check_products(60, {1, 14}, {1, 70}, {250, 2500}); }
 TEST(PlainLoop, OneRow) { check_products(200, {1, 1}, {1, 150}, {1, 300}); }
 TEST(PlainLoop, OneColumn) { check_products(100, {1, 150}, {1, 1}, {1, 300}); }
-TEST(PlainLoop, SmallBatchesOnThreads) { check_products(12, {1, 4}, {1000, 2200}, {900, 1200}); }
+TEST(PlainLoop, VeryLongSums) { check_products(20, {1, 3}, {1, 20}, {50000, 60000}); }
+TEST(PlainLoop, OneRowOnThreads) { check_products(22, {1, 1}, {1000, 5000}, {450, 600}); }
+TEST(PlainLoop, FewRowsOnThreads) { check_products(24, {2, 24}, {200, 400}, {2000, 3000}); }
 TEST(PlainLoop, TallOnThreads) { check_products(6, {2100, 4500}, {1, 20}, {200, 600}); }
-TEST(PlainLoop, LargeOnThreads) { check_products(8, {200, 330}, {300, 600}, {300, 600}); }
+TEST(PlainLoop, LargeOnThreads) { check_products(8, {100, 200}, {300, 600}, {300, 1300}); }
 
 TEST(Multiply, TakesTermsInOrder) {
   const Matrix a = matrix_of(Type::f32, 2, {0x1p60, 1, -0x1p60, 0x1p60, -0x1p60, 1});

@@ -1,4 +1,7 @@
 // Everything that only moves elements: tensors, copies, runs, expand and threads.
+#include <numeric>
+#include <thread>
+
 #include "ulpscope/reference/expand.h"
 #include "ulpscope/tests/reference/support.h"
 
@@ -154,6 +157,20 @@ TEST(Parallel, CutsTheSamePiecesWhateverThePool) {
     parallel_for(threads, 25, 10, [&](size_t begin, size_t end) { ends.at(begin / 10) += end; });
     parallel_for(threads, 0, 10, [&](size_t, size_t) { ++ends[0]; });
     EXPECT_THAT(ends, ElementsAre(10, 20, 25));
+  }
+}
+
+TEST(Parallel, GivesEachJobItsTurnsInOrder) {
+  const ThreadPool pool = make_thread_pool(3);
+  std::vector<size_t> in_order(200);
+  std::iota(in_order.begin(), in_order.end(), 0);
+  for (const size_t jobs : {1, 2, 3, 10}) {
+    std::vector<std::vector<size_t>> turns(jobs);
+    parallel_turns(pool.get(), jobs, in_order.size(), [&](size_t job, size_t turn) {
+      std::this_thread::yield();
+      turns[job].push_back(turn);
+    });
+    EXPECT_THAT(turns, testing::Each(in_order));
   }
 }
 
