@@ -10,7 +10,7 @@ float cut_to(float x, int bits) {
 float round_to(float x, int bits) {
   const int lost = 24 - bits;
   const uint odd = (as_uint(x) >> lost) & 1;
-  return isnan(x) ? x : cut_to(as_float(as_uint(x) + (1u << (lost - 1)) - 1 + odd), bits);
+  return isnan(x) ? x : as_float((as_uint(x) + (1u << (lost - 1)) - 1 + odd) & (~0u << lost));
 }
 
 float round_to_half(float x) {
