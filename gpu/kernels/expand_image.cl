@@ -7,24 +7,16 @@ INLINE Lane lane_of(Texel texel, uint lane) {
   return lane & 2 ? (lane & 1 ? texel.w : texel.z) : (lane & 1 ? texel.y : texel.x);
 }
 
-// The texel of output channels 4 * block to 4 * block + 3, with zero in those that do not exist.
-INLINE Texel gather_channels(read_only image2d_t input, uint4 size, uint4 times, uint block, uint w,
-                             uint y) {
+// Gathers the input's `channels` at (w, y) into the first `count` lanes, and zeroes the rest.
+INLINE Texel gather_channels(read_only image2d_t input, const uint* channels, uint count,
+                             uint width, uint w, uint y) {
   Lane lanes[4];
-  const uint channels = size.s1 * times.s1;
-  const bool whole_texels = REPEAT ? times.s1 == 1 : times.s1 == 1 || size.s1 % 4 == 0;
-  uint held = source_of(block * 4, size.s1, times.s1) / 4;
-  Texel texel = READ_TEXEL(input, held * size.s3 + w, y);
-  if (whole_texels && block * 4 + 4 <= channels) return texel;
-  UNROLL for (uint lane = 0; lane < 4; ++lane) {
-    lanes[lane] = 0;
-    if (block * 4 + lane >= channels) continue;
-    const uint channel = source_of(block * 4 + lane, size.s1, times.s1);
-    if (channel / 4 != held) {
-      held = channel / 4;
-      texel = READ_TEXEL(input, held * size.s3 + w, y);
+  Texel texel;
+  UNROLL for (uint i = 0; i < 4; ++i) {
+    if (i == 0 || channels[i] / 4 != channels[i - 1] / 4) {
+      texel = READ_TEXEL(input, channels[i] / 4 * width + w, y);
     }
-    lanes[lane] = lane_of(texel, channel % 4);
+    lanes[i] = i < count ? lane_of(texel, channels[i] % 4) : 0;
   }
   return (Texel)(lanes[0], lanes[1], lanes[2], lanes[3]);
 }
@@ -38,13 +30,22 @@ void expand(read_only image2d_t input, write_only image2d_t output, uint4 size, 
   if (block * 4 >= grown.s1) return;
 
   const uint w = source_of(x % grown.s3, size.s3, times.s3);
+  const uint count = min(grown.s1 - block * 4, 4u);
+  uint channels[4];
+  bool whole_texel = true;
+  UNROLL for (uint i = 0; i < 4; ++i) {
+    channels[i] = source_of(block * 4 + min(i, count - 1), size.s1, times.s1);
+    whole_texel &= channels[i] == channels[0] / 4 * 4 + i;
+  }
+
   const uint first = get_global_id(2) * COPIES, end = min(first + COPIES, times.s0);
   for (uint i = 0; i < ROWS; ++i) {
     const uint row = (get_group_id(1) * ROWS + i) * GROUP_Y + get_local_id(1);
     const uint n = row / grown.s2, h = row % grown.s2;
     if (n >= size.s0) return;
     const uint y = n * size.s2 + source_of(h, size.s2, times.s2);
-    const Texel texel = gather_channels(input, size, times, block, w, y);
+    const Texel texel = whole_texel ? READ_TEXEL(input, channels[0] / 4 * size.s3 + w, y)
+                                    : gather_channels(input, channels, count, size.s3, w, y);
     for (uint copy = first; copy < end; ++copy) {
       WRITE_TEXEL(output, x, target_of(n, copy, size.s0, times.s0) * grown.s2 + h, texel);
     }
