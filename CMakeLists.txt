@@ -4,6 +4,7 @@ project(ulpscope VERSION 0.1.0 LANGUAGES CXX
 
 option(ULPSCOPE_TESTS "Build the tests" OFF)
 option(ULPSCOPE_BENCHMARKS "Build the Google Benchmark programs" OFF)
+option(ULPSCOPE_FUZZERS "Build the libFuzzer programs; needs Clang and ULPSCOPE_TESTS" OFF)
 option(ULPSCOPE_WERROR "Treat compiler warnings as errors" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
@@ -11,6 +12,7 @@ if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
 endif()
 
 include(GNUInstallDirs)
+find_package(nlohmann_json REQUIRED)
 include(cmake/dependencies.cmake)
 include(cmake/targets.cmake)
 
@@ -20,6 +22,18 @@ add_subdirectory(gpu)
 add_subdirectory(compare)
 add_subdirectory(bench)
 add_subdirectory(tools)
+
+add_library(ulpscope INTERFACE)
+add_library(ulpscope::ulpscope ALIAS ulpscope)
+target_link_libraries(ulpscope INTERFACE ulpscope::bench)
+
+if(PROJECT_IS_TOP_LEVEL)
+  include(cmake/install.cmake)
+endif()
+
+if(ULPSCOPE_BENCHMARKS)
+  add_subdirectory(bench/cpu)
+endif()
 
 if(ULPSCOPE_TESTS)
   enable_testing()

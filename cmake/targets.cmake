@@ -14,6 +14,10 @@ endforeach()
 
 function(ulpscope_configure target)
   target_compile_features(${target} PUBLIC cxx_std_20)
+  # A project that fetches this one builds only what it links or asks for.
+  if(NOT PROJECT_IS_TOP_LEVEL)
+    set_target_properties(${target} PROPERTIES EXCLUDE_FROM_ALL ON)
+  endif()
   target_include_directories(${target} PUBLIC
     "$<BUILD_INTERFACE:${ULPSCOPE_INCLUDE_DIR}>" "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
   # Without contraction, arithmetic gives the same bits on every machine.

@@ -1,12 +1,12 @@
 # The verdict needs no OpenCL.
-ulpscope_library(compare accuracy.cc arithmetic.cc bound.cc case.cc cause.cc data.cc emulation.cc
-  failure_group.cc float_data.cc location.cc metrics.cc problem.cc result.cc scan.cc verdict.cc
+ulpscope_library(compare accuracy.cc arithmetic.cc bound.cc case.cc cause.cc check.cc
+  cut_inputs.cc data.cc emulation.cc failure_group.cc float_data.cc location.cc metrics.cc problem.cc result.cc scan.cc verdict.cc
   report/speed.cc report/terminal.cc)
 target_link_libraries(ulpscope_compare PUBLIC ulpscope::reference PRIVATE fmt::fmt)
 set_source_files_properties(result.cc PROPERTIES
   COMPILE_DEFINITIONS "ULPSCOPE_VERSION=\"${PROJECT_VERSION}\"")
 # These let plain loops with conditions and sums be vectorised. Neither changes a verdict.
-set_source_files_properties(bound.cc float_data.cc metrics.cc scan.cc PROPERTIES
+set_source_files_properties(bound.cc cut_inputs.cc float_data.cc metrics.cc scan.cc PROPERTIES
   COMPILE_OPTIONS "-O3;-fopenmp-simd;-fno-trapping-math")
 target_compile_options(ulpscope_compare PRIVATE $<$<CXX_COMPILER_ID:Clang>:-Wno-pass-failed>)
 
@@ -17,4 +17,5 @@ ulpscope_library(runner admission.cc baseline.cc diagnosis.cc diff.cc given.cc j
   report/csv.cc report/html.cc report/json.cc report/junit.cc)
 ulpscope_embed(ulpscope_runner page_files report/page/*)
 target_link_libraries(ulpscope_runner PUBLIC ulpscope::compare ulpscope::gpu PRIVATE fmt::fmt
-  nlohmann_json::nlohmann_json pugixml::pugixml tomlplusplus::tomlplusplus Threads::Threads)
+  $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> pugixml::pugixml
+  tomlplusplus::tomlplusplus Threads::Threads)

@@ -4,23 +4,29 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 
+#include "ulpscope/compare/cut_inputs.h"
 #include "ulpscope/compare/emulation.h"
 #include "ulpscope/reference/parallel.h"
 
 namespace ulpscope {
 namespace {
 
-struct Output {
-  size_t row, col;
-  double expected, scale, excess;
-};
+using Sample = std::vector<SampledOutput>;
+
+template <class Range, class Projection = std::identity>
+double rms(const Range& values, Projection projection = {}) {
+  double squares = 0;
+  for (const auto& value : values) squares += std::pow(std::invoke(projection, value), 2);
+  return values.empty() ? 0 : std::sqrt(squares / double(values.size()));
+}
 
 class Sampler {
  public:
   Sampler(const Problem& problem, const Claim& claim, const Bound& bound, const MatrixView& got,
           pthreadpool_t pool)
-      : problem_(problem),
+      : expected_(problem.expected.matrix()),
         product_(as_product(problem.operands)),
         claim_(claim),
         bound_(bound),
@@ -28,73 +34,63 @@ class Sampler {
         pool_(pool) {}
 
   // Outputs first + i * step for a spread of i below `count`, but for those with nothing to judge.
-  [[nodiscard]] std::vector<Output> pick(size_t first, size_t step, size_t count) const {
-    const size_t wanted = std::min(count, std::clamp<size_t>((1 << 15) / product_.a.cols, 4, 32));
-    std::vector<Output> outputs;
-    for (size_t i = 0; i < wanted; ++i) {
+  // By default there are fewer where sums are long.
+  [[nodiscard]] Sample pick(size_t first, size_t step, size_t count, size_t wanted = 0) const {
+    if (wanted == 0) wanted = std::clamp<size_t>((1 << 15) / product_.a.cols, 4, 32);
+    Sample sample;
+    for (size_t i = 0; i < std::min(count, wanted); ++i) {
       // A large prime step visits each i once, and falls into no row's or tile's rhythm.
       const size_t index = first + i * 2654435761U % count * step;
       const size_t row = index / got_.cols, col = index % got_.cols;
-      const double expected = problem_.expected.matrix().at(row, col), got = got_.at(row, col);
+      const double expected = expected_.at(row, col), got = got_.at(row, col),
+                   error = std::abs(got - expected);
       const Allowance allowance = bound_.at(row, col);
-      if (allowance.scale == 0 || !std::isfinite(expected - got)) continue;
-      const double error = std::abs(got - expected);
-      if (error > allowance.total && bound_.excuses(row, col, got)) continue;
-      outputs.push_back({row, col, expected, allowance.scale,
-                         excess(error, allowance.absolute, allowance.scale)});
+      if (allowance.scale == 0 || !std::isfinite(error) || bound_.excuses(row, col, got)) continue;
+      sample.push_back({row, col, got, expected, allowance.scale,
+                        excess(error, allowance.absolute, allowance.scale)});
     }
-    return outputs;
+    return sample;
   }
 
-  // For each form, the RMS of its error / S.
-  [[nodiscard]] std::vector<double> emulate(const std::vector<Output>& outputs,
-                                            std::span<const Form> forms) const {
-    std::vector<double> errors(outputs.size() * forms.size());
+  // For each form, the RMS of error / S. An output's error is the larger of what the form makes and
+  // what is to be expected of it, so that a lucky output never sets a harsh standard.
+  [[nodiscard]] std::vector<double> legal_errors(const Sample& sample,
+                                                 std::span<const Form> forms) const {
+    std::vector<std::vector<double>> errors(forms.size(), std::vector<double>(sample.size()));
     const size_t grain = 1 + (1 << 16) / (product_.a.cols * forms.size());
-    parallel_for(pool_, outputs.size(), grain, [&](size_t begin, size_t end) {
+    parallel_for(pool_, sample.size(), grain, [&](size_t begin, size_t end) {
       for (size_t i = begin; i < end; ++i) {
-        const Output& output = outputs[i];
-        const Terms terms = terms_of(product_, output.row, output.col);
+        const Terms terms = terms_of(product_, sample[i].row, sample[i].col);
         for (size_t f = 0; f < forms.size(); ++f) {
-          errors[f * outputs.size() + i] =
-              emulated_error(terms, output.expected, claim_, forms[f]) / output.scale;
+          const Emulated result = emulate(terms, claim_, forms[f]);
+          errors[f][i] =
+              std::max(std::abs(result.value - sample[i].expected), result.likely_error) /
+              sample[i].scale;
         }
       }
     });
-    std::vector<double> result;
-    for (size_t f = 0; f < forms.size(); ++f) {
-      result.push_back(rms(std::span(errors).subspan(f * outputs.size(), outputs.size())));
-    }
+    std::vector<double> result(forms.size());
+    std::ranges::transform(errors, result.begin(), [](const auto& own) { return rms(own); });
     return result;
   }
 
-  [[nodiscard]] double threshold(const std::vector<Output>& outputs,
-                                 std::span<const Form> forms) const {
-    return kAccuracyMargin * std::max(bound_.unit(), std::ranges::max(emulate(outputs, forms)));
+  [[nodiscard]] double threshold(const std::vector<double>& legal) const {
+    return kAccuracyMargin * std::max(bound_.unit(), std::ranges::max(legal));
   }
 
   // The RMS of error / S that inputs rounded to p bits would cause, times 2^p. One such rounding is
   // off by 0.425 * 2^-p in RMS, and a term has two.
-  [[nodiscard]] double input_sensitivity(const std::vector<Output>& outputs) const {
-    std::vector<double> norms;
-    for (const Output& output : outputs) {
+  [[nodiscard]] double input_sensitivity(const Sample& sample) const {
+    return rms(sample, [&](const SampledOutput& output) {
       const Terms terms = terms_of(product_, output.row, output.col);
       double squares = std::pow(terms.beta * terms.c, 2) / 2;
       for (size_t t = 0; t < terms.size(); ++t) squares += terms.term(t) * terms.term(t);
-      norms.push_back(0.6 * std::sqrt(squares) / output.scale);
-    }
-    return rms(norms);
-  }
-
-  template <class Range, class Projection = std::identity>
-  static double rms(const Range& values, Projection projection = {}) {
-    double squares = 0;
-    for (const auto& value : values) squares += std::pow(std::invoke(projection, value), 2);
-    return values.empty() ? 0 : std::sqrt(squares / double(values.size()));
+      return 0.6 * std::sqrt(squares) / output.scale;
+    });
   }
 
  private:
-  const Problem& problem_;
+  MatrixView expected_;
   Product product_;
   Claim claim_;
   const Bound& bound_;
@@ -104,48 +100,58 @@ class Sampler {
 
 }  // namespace
 
-Accuracy judge_accuracy(const Problem& problem, const Arithmetic& arithmetic, const Bound& bound,
+Accuracy judge_accuracy(const Problem& problem, const Claim& claim, const Bound& bound,
                         const MatrixView& got, const Survey& survey, bool thorough,
                         pthreadpool_t pool) {
   Accuracy accuracy;
   const double floor = kAccuracyMargin * bound.unit();
   if (survey.max <= floor && !thorough) return accuracy;
 
-  const Sampler sampler(problem, arithmetic.claim, bound, got, pool);
+  const Sampler sampler(problem, claim, bound, got, pool);
   const size_t m = got.rows, n = got.cols;
-  const std::vector<Output> spread = sampler.pick(0, 1, m * n);
-  const auto plain = legal_forms().first(1);
-  const auto fails = [&](const std::vector<Output>& outputs, const std::string& place) {
-    const double rms = Sampler::rms(outputs, &Output::excess);
-    if (rms <= floor || rms <= sampler.threshold(outputs, plain)) return false;
-    const double threshold = sampler.threshold(outputs, legal_forms());
-    if (rms <= threshold) return false;
+  const Sample spread = sampler.pick(0, 1, m * n);
+  const auto fails = [&](const Sample& sample, const std::string& place) {
+    const double error = rms(sample, &SampledOutput::excess);
+    if (error <= floor ||
+        error <= sampler.threshold(sampler.legal_errors(sample, legal_forms().first(1))))
+      return false;
+    const double threshold = sampler.threshold(sampler.legal_errors(sample, legal_forms()));
+    if (error <= threshold) return false;
     accuracy.failure =
         fmt::format("{} is {:.3g} times that of the worst legal order; the limit is {}", place,
-                    kAccuracyMargin * rms / threshold, kAccuracyMargin);
+                    kAccuracyMargin * error / threshold, kAccuracyMargin);
     return true;
   };
-  accuracy.widespread = fails(spread, "the RMS error");
   const bool failed =
-      accuracy.widespread ||
+      fails(spread, "the RMS error") ||
       fails(sampler.pick(survey.row * n, 1, n), fmt::format("the error in row {}", survey.row)) ||
       fails(sampler.pick(survey.col, n, m), fmt::format("the error in column {}", survey.col)) ||
       fails(sampler.pick(survey.element, 1, 1),
             fmt::format("the error at [{}, {}]", survey.element / n, survey.element % n));
+  accuracy.widespread = failed && survey.max < 12 * survey.rms;
   if ((!failed && !thorough) || spread.empty()) return accuracy;
 
-  const std::vector<double> legal = sampler.emulate(spread, legal_forms());
-  accuracy.rms = Sampler::rms(spread, &Output::excess);
-  accuracy.detectable = kAccuracyMargin * std::max(bound.unit(), std::ranges::max(legal));
-  const auto bits = [](double at_zero_bits, double error) {
-    return std::clamp(std::log2(at_zero_bits / error), 0.0, 24.0);
-  };
+  const std::vector<double> legal = sampler.legal_errors(spread, legal_forms());
   const double sensitivity = sampler.input_sensitivity(spread);
+  const auto bits = [](double at_zero_bits, double error) {
+    return std::clamp(std::log2(at_zero_bits / error), 0.0, 53.0);
+  };
+  accuracy.detectable = sampler.threshold(legal);
   accuracy.detectable_bits = bits(sensitivity, accuracy.detectable);
-  if (accuracy.rms > 0) {
-    accuracy.input_bits = bits(sensitivity, accuracy.rms);
-    accuracy.sum_bits =
-        bits(std::ldexp(legal[0], accumulator_format(arithmetic.claim).precision), accuracy.rms);
+  if (survey.rms == 0) return accuracy;
+  accuracy.input_bits = bits(sensitivity, survey.rms);
+  accuracy.sum_bits = bits(std::ldexp(legal[0], accumulator_format(claim).precision), survey.rms);
+  // A narrow output rounds as a cut does, and a smaller error cannot hide one. After a failure,
+  // this only serves to correct a figure that other errors have lowered.
+  if (got.type == Type::f32 && accuracy.input_bits < 12 &&
+      (!failed || accuracy.input_bits < 10.5)) {
+    accuracy.cut_bits = detect_cut_inputs(as_product(problem.operands), claim,
+                                          sampler.pick(0, 1, m * n, kCutSample), pool);
+  }
+  if (accuracy.cut_bits != 0) {
+    accuracy.input_bits = accuracy.cut_bits;
+    if (!failed)
+      accuracy.failure = "output by output, the error is what narrower inputs would cause";
   }
   return accuracy;
 }

@@ -91,7 +91,9 @@ class Inquiry {
       Witness w{terms_of(product_, row, col), got.matrix().at(row, col), expected.at(row, col), 0,
                 row < expected.cols && col < expected.rows ? expected.at(col, row) : NAN};
       if (bound != nullptr) {
-        w.tolerance = std::min(bound->at(row, col).total, std::abs(w.got - w.expected) / 16);
+        const double rounding =
+            std::max(bound->at(row, col).total, bound->unit() * std::abs(w.got));
+        w.tolerance = std::min(rounding, std::abs(w.got - w.expected) / 16);
       }
       size_t live_terms = 0;
       for (size_t t = 0; t < w.terms.size(); ++t) live_terms += size_t{w.terms.term(t) != 0};

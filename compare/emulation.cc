@@ -66,15 +66,14 @@ std::span<const Form> legal_forms() {
   return kForms;
 }
 
-double emulated_error(const Terms& terms, double expected, const Claim& claim, const Form& form) {
+Emulated emulate(const Terms& terms, const Claim& claim, const Form& form) {
   Rounder round(accumulator_format(claim).precision, claim.rounding == Rounding::truncate);
   const int kept = kept_format(Type::f32, claim).precision;
   Rounder narrow(kept, form.twist != Twist::round_inputs);
   const auto input = [&](double value, double weight) {
     return round_bits(value, kept, true) == value ? value : narrow(value, weight);
   };
-  const double alpha =
-      input(terms.alpha, expected / terms.alpha - terms.beta * terms.c / terms.alpha);
+  const double alpha = input(terms.alpha, 0);
   const double addend = round(input(terms.beta, terms.c) * input(terms.c, terms.beta), 1);
 
   // A sum that starts from the addend has alpha in each term.
@@ -100,8 +99,7 @@ double emulated_error(const Terms& terms, double expected, const Claim& claim, c
   }
   if (weight != 1) sum = round(weight * sum, 1);
   if (!addend_first && addend != 0) sum = round(sum + addend, 1);
-  return std::max(
-      {std::abs(sum - expected), std::hypot(round.spread(), narrow.spread()), round.lean()});
+  return {sum, std::max(std::hypot(round.spread(), narrow.spread()), round.lean())};
 }
 
 }  // namespace ulpscope

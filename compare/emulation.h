@@ -30,9 +30,13 @@ struct Form {
 // The plain loop is first.
 std::span<const Form> legal_forms();
 
-// The larger of the error that this form makes in the claimed arithmetic, and the error to expect
-// of it from the sizes of what it rounds. One lucky output therefore never sets a harsh standard.
-// Exponents are unlimited: underflow and overflow are the bound's business.
-double emulated_error(const Terms& terms, double expected, const Claim& claim, const Form& form);
+struct Emulated {
+  double value;
+  double likely_error;  // What to expect, from the sizes of the values that were rounded.
+};
+
+// Computes one output in the claimed arithmetic. Exponents are unlimited: underflow and overflow
+// are the bound's business.
+Emulated emulate(const Terms& terms, const Claim& claim, const Form& form);
 
 }  // namespace ulpscope

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstring>
 #include <functional>
+#include <numeric>
 
 #include "ulpscope/reference/parallel.h"
 
@@ -63,7 +64,7 @@ ULPSCOPE_VECTORISED size_t count_outside(const double* got, const double* expect
 // Adds each squared excess to its column, and returns their sum.
 ULPSCOPE_VECTORISED double survey_run(const double* got, const double* expected,
                                       const Allowances& allowances, size_t first, size_t count,
-                                      float* columns, Scan& scan) {
+                                      double least_normal, float* columns, Scan& scan) {
   double used = scan.bound_used, max = 0, squares = 0, scaled_squares = 0, excesses[kRun];
   uint64_t exact = 0, unjudged = 0;
 #pragma omp simd reduction(max : used, max) reduction(+ : squares, scaled_squares, exact, unjudged)
@@ -73,7 +74,8 @@ ULPSCOPE_VECTORISED double survey_run(const double* got, const double* expected,
     const double allowed = allowances.total[j], scale = allowances.scale[j];
     used = larger(allowed > 0 ? error / allowed : 0, used);
     exact += allowed == 0 ? 1 : 0;
-    unjudged += (allowed >= scale) & (allowed > 0) & (allowed < kInfinity) ? 1 : 0;
+    // Where the result itself underflows, there is nothing to say.
+    unjudged += (allowed >= scale) & (scale >= least_normal) & (allowed < kInfinity) ? 1 : 0;
     const double scaled = excess(error, 0, scale);
     scaled_squares += scaled * scaled;
     excesses[j] = excess(error, allowances.absolute[j], scale);
@@ -119,6 +121,7 @@ Scan scan_rounded(const Problem& problem, const Bound& bound, const Tensor& got,
                   std::optional<uint32_t> poison, pthreadpool_t pool) {
   const MatrixView matrix = got.matrix();
   const size_t m = matrix.rows, n = matrix.cols;
+  const double least_normal = format_of(got.type).min_normal();
   std::vector<float> rows(m);
   std::vector<std::vector<float>> columns(64);
   Scan all =
@@ -143,8 +146,8 @@ Scan scan_rounded(const Problem& problem, const Bound& bound, const Tensor& got,
                 scan.wrong.push_back(first + j);
               }
             }
-            rows[row] += float(
-                survey_run(values, expected, allowances, first, count, &columns[part][col], scan));
+            rows[row] += float(survey_run(values, expected, allowances, first, count, least_normal,
+                                          &columns[part][col], scan));
             measure({values, count}, expected, first, scan);
           }
         }
@@ -152,6 +155,7 @@ Scan scan_rounded(const Problem& problem, const Bound& bound, const Tensor& got,
   for (const std::vector<float>& part : std::span(columns).subspan(1)) {
     std::ranges::transform(part, columns[0], columns[0].begin(), std::plus<>());
   }
+  all.survey.rms = std::sqrt(std::reduce(rows.begin(), rows.end(), 0.0) / double(m * n));
   all.survey.row = std::ranges::max_element(rows) - rows.begin();
   all.survey.col = std::ranges::max_element(columns[0]) - columns[0].begin();
   return all;

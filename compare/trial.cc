@@ -62,7 +62,8 @@ void run_trial(Session& session, const Kernel& kernel, const Case& test,
     const std::string hash = fingerprint(got.bytes());
     if (again && hash == result.output_hash && breach.rule == Rule::none) return;
 
-    Verdict verdict = judge(problem, arithmetic_of(kernel, device), got, pool, {stage.poison()});
+    Verdict verdict = judge(problem, arithmetic_of(kernel, device), got, pool,
+                            {stage.poison(), test.data == Data::given});
     if (breach.rule != Rule::none) {
       verdict.rule = breach.rule;
       verdict.reason = breach.reason;

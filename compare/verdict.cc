@@ -75,12 +75,15 @@ void explain(const Problem& problem, const Bound* bound, const Tensor& got,
 
 void add_accuracy(const Accuracy& accuracy, Verdict& verdict) {
   verdict.detectable = accuracy.detectable;
-  verdict.bits = accuracy.input_bits;
+  verdict.input_bits = accuracy.input_bits;
+  verdict.sum_bits = accuracy.sum_bits;
   verdict.detectable_bits = accuracy.detectable_bits;
   if (verdict.passed() && !accuracy.failure.empty()) {
     verdict.rule = Rule::accuracy;
     verdict.reason = "less accurate than claimed: " + accuracy.failure;
   }
+  if (accuracy.cut_bits != 0)
+    verdict.cause = fmt::format("inputs are cut to about {} bits", accuracy.cut_bits);
   // Below a few bits, the values are not imprecise but unrelated.
   if (accuracy.widespread && verdict.cause.empty() && accuracy.input_bits > 4) {
     verdict.cause =
@@ -120,7 +123,7 @@ Verdict judge(const Problem& problem, const Arithmetic& arithmetic, const Tensor
   if (!scan.wrong.empty()) explain(problem, bound.get(), got, scan.wrong, options.poison, verdict);
   if (bound && (verdict.passed() || options.thorough ||
                 (verdict.rule == Rule::bound && verdict.cause.empty()))) {
-    add_accuracy(judge_accuracy(problem, arithmetic, *bound, got.matrix(), scan.survey,
+    add_accuracy(judge_accuracy(problem, arithmetic.claim, *bound, got.matrix(), scan.survey,
                                 options.thorough, pool),
                  verdict);
     if (verdict.rule == Rule::accuracy)

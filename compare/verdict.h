@@ -48,8 +48,10 @@ struct Verdict {
   double bound_used = 0;  // The largest error as a share of its bound.
   double scaled_rms = 0;  // The RMS of error / S.
   double detectable = 0;  // The least `scaled_rms` that would have failed. Thorough verdicts only.
-  // Input bits that would explain the error, if there is any, and the detectable error. Likewise.
-  double bits = 0, detectable_bits = 0;
+  double detectable_bits = 0;  // The same, as the bits of inputs that would cause it.
+  // The bits of the inputs, or else of an in-order sum, that would explain the error, if there is
+  // any.
+  double input_bits = 0, sum_bits = 0;
 
   std::vector<Element> worst;    // Wrong outputs if there are any, by ULP error.
   std::vector<std::string> map;  // A digit for each region of the output: 0 is right, 9 all wrong.

@@ -8,7 +8,8 @@ ulpscope_library(gpu argument.cc binding.cc catalog.cc device.cc discovery.cc ex
 ulpscope_embed(ulpscope_gpu gpu_files kernels/* clblast/* probes/*)
 target_compile_definitions(ulpscope_gpu PRIVATE ${has_clblast})
 target_link_libraries(ulpscope_gpu PUBLIC ulpscope::base
-  PRIVATE fmt::fmt nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus Threads::Threads)
+  PRIVATE fmt::fmt tomlplusplus::tomlplusplus Threads::Threads
+  $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 
 ulpscope_program(ulpscope-worker
   worker/clblast.cc worker/executor.cc worker/main.cc worker/query.cc)

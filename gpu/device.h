@@ -15,7 +15,7 @@ struct Device {
   std::string driver_version;
   std::string kind;  // "gpu", "cpu" or "other".
   std::string extensions;
-  std::string library;  // The driver, as its .icd file names it.
+  std::string library;  // The driver's file.
   size_t number = 0;    // Among that driver's devices.
 
   size_t compute_units = 1;

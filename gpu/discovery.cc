@@ -35,9 +35,11 @@ std::vector<std::string> driver_libraries(std::vector<std::string>& notes) {
   };
   std::error_code ignored;
   std::set<fs::path> files;
+  std::string more;
   if (choice.extension() == ".icd") {
     files.insert(fs::exists(folder / choice, ignored) ? folder / choice : choice);
   } else if (fs::is_directory(choice, ignored) || choice == folder) {
+    more = environment("OCL_ICD_FILENAMES");
     for (const fs::path& path : fs::directory_iterator(choice, ignored)) {
       if (path.extension() == ".icd") files.insert(path);
     }
@@ -51,7 +53,6 @@ std::vector<std::string> driver_libraries(std::vector<std::string>& notes) {
       notes.emplace_back(error.what());
     }
   }
-  const std::string more = environment("OCL_ICD_FILENAMES");
   for (const std::string_view library : split(more, ':')) add(library);
   return libraries;
 }
@@ -61,12 +62,14 @@ Inventory ask(const std::string& library, double deadline_seconds) {
   try {
     Reply reply = WorkerProcess(library).call({Action::list}, deadline_seconds);
     found.devices = std::move(reply.devices);
+    for (Device& device : found.devices) {
+      if (device.library.empty()) device.library = library;
+    }
     if (!reply.error.empty()) found.notes.push_back(printable(library + ": " + reply.error));
   } catch (const WorkerLost& lost) {
     found.broken.push_back({printable(library), lost.what(), lost.timed_out});
   }
   for (Device& device : found.devices) {
-    device.library = library;
     for (std::string* text :
          {&device.name, &device.platform, &device.version, &device.driver_version}) {
       *text = printable(trim(*text));
@@ -125,6 +128,10 @@ Inventory discover_devices(double deadline_seconds) {
   std::map<std::string, int> seen;
   for (auto& answer : answers) {
     Inventory found = answer.get();
+    // One library may be registered under two names.
+    std::erase_if(found.devices, [&](const Device& device) {
+      return std::ranges::count(inventory.devices, device.library, &Device::library) != 0;
+    });
     for (Device& device : found.devices) {
       if (const int count = ++seen[device.name]; count > 1)
         device.name += fmt::format(" #{}", count);

@@ -26,7 +26,7 @@ struct Inventory {
 std::string describe_troubles(const Inventory& inventory);
 
 // Follows the ICD loader's rules: OCL_ICD_VENDORS names a folder, an .icd file or a library, and
-// OCL_ICD_FILENAMES more libraries.
+// unless that chooses one driver, OCL_ICD_FILENAMES adds more libraries.
 Inventory discover_devices(double deadline_seconds);
 
 // A selector is an index, or what Device::matches takes; none selects all. A device's whole name

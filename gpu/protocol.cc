@@ -22,7 +22,7 @@ namespace ulpscope {
     NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(ULPSCOPE_GET_FIELD, __VA_ARGS__)) \
   }
 
-ULPSCOPE_MESSAGE(Device, name, platform, version, driver_version, kind, extensions, number,
+ULPSCOPE_MESSAGE(Device, name, platform, version, driver_version, kind, extensions, library, number,
                  compute_units, global_bytes, max_allocation, local_bytes, constant_bytes,
                  alignment, max_group_size, max_group_sizes, max_image_width, max_image_height,
                  f32_subnormals, f16_subnormals, f32_rounds_to_nearest, f16_rounds_to_nearest,

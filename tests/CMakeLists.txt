@@ -1,4 +1,7 @@
 find_package(GTest REQUIRED)
+find_package(Eigen3 REQUIRED NO_MODULE)
+# The system's Python, which sees the packages that tools/setup.sh installs.
+find_program(ULPSCOPE_PYTHON python3 HINTS /usr/bin REQUIRED)
 
 # One GoogleTest program a folder: ulpscope_test(NAME SOURCES ... LIBRARIES ...).
 function(ulpscope_test name)
@@ -11,3 +14,34 @@ function(ulpscope_test name)
 endfunction()
 
 add_subdirectory(reference)
+ulpscope_test(gpu SOURCES gpu/kernel_file_test.cc LIBRARIES ulpscope::gpu)
+ulpscope_test(compare LIBRARIES ulpscope::runner
+  SOURCES compare/metrics_test.cc compare/suite_test.cc compare/verdict_test.cc)
+ulpscope_test(library SOURCES ../examples/consumer/product_test.cc
+  LIBRARIES ulpscope::compare Eigen3::Eigen)
+
+# Without libFuzzer they are compiled all the same, so that they keep up with the code.
+foreach(source reference/array_file_fuzz.cc compare/text_fuzz.cc)
+  get_filename_component(name ${source} NAME_WE)
+  if(ULPSCOPE_FUZZERS)
+    ulpscope_program(${name} ${source})
+    target_link_options(${name} PRIVATE -fsanitize=fuzzer)
+  else()
+    add_library(${name} OBJECT ${source})
+    ulpscope_configure(${name})
+  endif()
+  target_link_libraries(${name} PRIVATE ulpscope::runner)
+endforeach()
+
+add_library(faulty_driver MODULE gpu/faulty_driver.cc)
+ulpscope_configure(faulty_driver)
+target_link_libraries(faulty_driver PRIVATE ${CMAKE_DL_LIBS})
+set_target_properties(faulty_driver PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
+
+# The programs are tested from outside, with Python's own readers of what they write.
+file(GLOB scripts CONFIGURE_DEPENDS tools/test_*.py)
+foreach(script IN LISTS scripts)
+  string(REGEX REPLACE ".*/test_(.*)\\.py" "\\1" name "${script}")
+  add_test(NAME ${name} COMMAND "${ULPSCOPE_PYTHON}" -B -m pytest -q -rs -p no:cacheprovider "${script}")
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "ULPSCOPE_BUILD=${PROJECT_BINARY_DIR}")
+endforeach()

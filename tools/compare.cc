@@ -3,7 +3,7 @@
 #include "ulpscope/base/error.h"
 #include "ulpscope/base/text.h"
 #include "ulpscope/compare/case.h"
-#include "ulpscope/compare/report/terminal.h"
+#include "ulpscope/compare/check.h"
 #include "ulpscope/reference/parallel.h"
 #include "ulpscope/tools/operand_options.h"
 #include "ulpscope/tools/report_options.h"
@@ -18,14 +18,14 @@ struct CompareOptions {
   bool flush = false;
 };
 
-Claim claim_of(const CompareOptions& options, Type output) {
-  const Accumulate usual = is_integer(output) ? Accumulate::i32 : Accumulate::f32;
+Claim claim_of(const CompareOptions& options, Type type) {
+  const Accumulate usual = is_integer(type) ? Accumulate::i32 : Accumulate::f32;
   const Claim claim{options.accumulate.empty()
                         ? usual
                         : parse_name<Accumulate>(options.accumulate, "accumulator"),
                     parse_name<Rounding>(options.rounding, "rounding"),
                     parse_name<Inputs>(options.inputs, "input format")};
-  if ((claim.accumulate == Accumulate::i32) != is_integer(output)) {
+  if ((claim.accumulate == Accumulate::i32) != is_integer(type)) {
     throw Error("integer operands accumulate in i32, and others in f32 or f16");
   }
   return claim;
@@ -37,20 +37,19 @@ int compare(CompareOptions& options, const Invocation& invocation) {
   if (operands.alpha != 1) test.alpha = operands.alpha;
   if (operands.beta != 0) test.beta = operands.beta;
   const Tensor got = options.operands.read_output(operands.op, options.got);
-  require_output_fits(operands, got);
-  const Arithmetic arithmetic{claim_of(options, got.type), options.flush, options.flush};
+  const Claim claim = claim_of(options, operands.tensors[0].type);
   options.reports.prepare();
 
   const ThreadPool pool = make_thread_pool();
   const Verdict verdict =
-      judge(solve(operands, pool.get()), arithmetic, got, pool.get(), {.thorough = true});
+      check(operands, got, {.claim = claim, .flush = options.flush, .pool = pool.get()});
   Run run = new_run(invocation.command);
   Result& result = run.results.emplace_back(
       Result{to_string(test), printable(options.got), printable(options.label)});
   conclude(result, verdict);
   if (!verdict.passed()) result.command = run.command;
   run.devices = {{result.device}};
-  run.kernels = {{.name = result.kernel, .claim = describe(arithmetic.claim)}};
+  run.kernels = {{.name = result.kernel, .claim = describe(claim)}};
   options.reports.publish(run, verdict_text(verdict));
   return exit_code(run);
 }

@@ -143,9 +143,11 @@ std::string describe_order(const std::vector<size_t>& sizes) {
                            : fmt::format("{} lanes, in blocks of {}", step, run * step);
   }
   if (run == k) return "in order";
-  bool pairwise = true;
-  for (size_t t = 1; t < k; ++t) pairwise &= sizes[t] == std::min(k, std::bit_ceil(t + 1));
-  if (pairwise) return "pairwise";
+  size_t paired =
+      1;  // How many terms are summed as a balanced tree. Two blocks in a row make one too.
+  while (paired < k && sizes[paired] == std::min(k, std::bit_ceil(paired + 1))) ++paired;
+  if (paired == k) return "pairwise";
+  if (paired > 4) return fmt::format("blocks of {}, each summed pairwise", paired / 2);
   // Work-items that each take a few neighbours, and then the same few a stride later.
   const size_t resumes =
       std::find(sizes.begin() + ptrdiff_t(run), sizes.end(), run + 1) - sizes.begin();

@@ -42,7 +42,10 @@ void fields(auto& io, Is<Verdict> auto& v) {
   io("wrong", v.wrong)("exact", v.exact)("unjudged", v.unjudged);
   io("bound", v.bound)("bound_used", v.bound_used)("scaled_rms", v.scaled_rms);
   io.sparse("detectable", v.detectable).sparse("detectable_bits", v.detectable_bits);
-  io.sparse("bits", v.bits).sparse("worst", v.worst).sparse("map", v.map);
+  io.sparse("input_bits", v.input_bits)
+      .sparse("sum_bits", v.sum_bits)
+      .sparse("worst", v.worst)
+      .sparse("map", v.map);
 }
 void fields(auto& io, Is<Timing> auto& t) {
   io("seconds", t.seconds)("seconds_p10", t.low)("seconds_p90", t.high);

@@ -152,13 +152,18 @@ std::string run_text(const Run& run, const std::string& news) {
     for (const FailureGroup& group : group_failures(fresh)) text += group_text(row, group);
   }
   text += timings_text(run) + table_text(run, rows);
+  if (tally(run.results).max_ulp > 1000) {
+    text +=
+        "note: ULP and relative error explode where terms cancel; they are shown, and never "
+        "decide\n";
+  }
   for (const KernelRecord& kernel : run.kernels) {
     if (!kernel.coverage.empty()) text += wrapped("note: ", kernel.name + ": " + kernel.coverage);
   }
   if (const size_t unjudged = tally(run.results).unjudged; unjudged != 0) {
     text += wrapped("note: ",
                     fmt::format("in {} cases the bound says nothing of some outputs: it reaches S, "
-                                "through underflow or a long sum in few bits",
+                                "as subnormals may flush or a long sum has few bits",
                                 unjudged));
   }
   return text + news + summary_line(run) + '\n';
@@ -182,18 +187,19 @@ std::string verdict_text(const Verdict& verdict) {
                         verdict.unjudged);
   }
   if (verdict.detectable != 0 && verdict.exact != verdict.metrics.count) {
+    text += wrapped("  accuracy  ",
+                    fmt::format("the RMS error is {} of S{}", short_number(verdict.scaled_rms),
+                                verdict.sum_bits == 0
+                                    ? ""
+                                    : fmt::format("; it behaves like about {:.0f} bits in an "
+                                                  "in-order sum, or {:.0f} bits in the inputs",
+                                                  verdict.sum_bits, verdict.input_bits)));
     text += wrapped(
-        "  accuracy  ",
-        fmt::format("the RMS error is {} of S{}", short_number(verdict.scaled_rms),
-                    verdict.bits == 0
-                        ? ""
-                        : fmt::format("; the result behaves like inputs of about {:.0f} bits",
-                                      verdict.bits)));
-    text +=
-        wrapped("  detects   ",
-                fmt::format("the smallest error that this data could have shown is {} of S in RMS, "
-                            "as from inputs of {:.0f} bits",
-                            short_number(verdict.detectable), verdict.detectable_bits));
+        "  detects   ",
+        fmt::format(
+            "the smallest error that this data could have shown by its size is {} of S in RMS, "
+            "as from inputs of {:.0f} bits",
+            short_number(verdict.detectable), verdict.detectable_bits));
   }
   std::string_view label = "worst";
   for (const std::string& line : element_lines(verdict))

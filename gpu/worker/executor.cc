@@ -34,11 +34,14 @@ Executor::Executor(const cl::Device& device)
 void Executor::build(size_t number, const Program& program, Reply& reply) {
   if (program.source.empty()) return;
   cl::Program built(context_, program.source);
-  try {
-    built.build({device_}, ("-cl-kernel-arg-info " + program.options).c_str());
-  } catch (const cl::BuildError& error) {
-    for (const auto& [device, log] : error.getBuildLog()) reply.error += '\n' + log;
-    throw;
+  // Not Program::build, which loses the build's own error if the log cannot be had.
+  const std::string options = "-cl-kernel-arg-info " + program.options;
+  if (const cl_int code =
+          clBuildProgram(built(), 1, &device_(), options.c_str(), nullptr, nullptr)) {
+    if (code == CL_BUILD_PROGRAM_FAILURE || code == CL_INVALID_BUILD_OPTIONS) {
+      reply.error = '\n' + built.getBuildInfo<CL_PROGRAM_BUILD_LOG>(device_);
+    }
+    throw cl::Error(code, "clBuildProgram");
   }
   std::vector<cl::Kernel> kernels;
   if (built.getInfo<CL_PROGRAM_NUM_KERNELS>() != 0) built.createKernels(&kernels);

@@ -2,8 +2,10 @@
 
 #include <dlfcn.h>
 #include <fmt/format.h>
+#include <link.h>
 
 #include <cstdlib>
+#include <filesystem>
 #include <map>
 
 namespace ulpscope {
@@ -16,6 +18,16 @@ std::string why_no_platform() {
   const char* const library = std::getenv("OCL_ICD_VENDORS");
   if (library != nullptr && dlopen(library, RTLD_LAZY) == nullptr) return dlerror();
   return "the driver has no platform";
+}
+
+// Where the driver that this worker was told to load was found. Empty if it was not loaded.
+std::string loaded_library() {
+  const char* const library = std::getenv("OCL_ICD_VENDORS");
+  void* const handle = library != nullptr ? dlopen(library, RTLD_LAZY | RTLD_NOLOAD) : nullptr;
+  link_map* loaded = nullptr;
+  if (handle == nullptr || dlinfo(handle, RTLD_DI_LINKMAP, &loaded) != 0) return "";
+  std::error_code ignored;
+  return std::filesystem::canonical(loaded->l_name, ignored).string();
 }
 
 AddressSpace address_space(cl_kernel_arg_address_qualifier qualifier) {
@@ -59,6 +71,7 @@ Device describe(const cl::Device& device, size_t number) {
                 : (type & CL_DEVICE_TYPE_GPU) != 0 ? "gpu"
                                                    : "other";
   result.extensions = text(device.getInfo<CL_DEVICE_EXTENSIONS>());
+  result.library = loaded_library();
   result.number = number;
   result.compute_units = device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>();
   result.global_bytes = device.getInfo<CL_DEVICE_GLOBAL_MEM_SIZE>();

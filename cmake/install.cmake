@@ -1,0 +1,32 @@
+# Installing the programs, the libraries and the manual, and packing them as a .deb.
+include(CMakePackageConfigHelpers)
+
+set(package_dir "${CMAKE_INSTALL_LIBDIR}/cmake/ulpscope")
+
+install(TARGETS ulpscope_program ulpscope-worker)
+install(TARGETS ulpscope ulpscope_base ulpscope_reference ulpscope_compare ulpscope_gpu
+  ulpscope_runner ulpscope_bench EXPORT ulpscope)
+install(DIRECTORY base reference gpu compare bench DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}/ulpscope"
+  FILES_MATCHING PATTERN "*.h"
+  REGEX "/(gpu/(kernels|clblast|probes|worker)|compare/report/page|bench/cpu)$" EXCLUDE)
+install(FILES README.md CHANGELOG.md DESTINATION "${CMAKE_INSTALL_DOCDIR}")
+install(DIRECTORY docs examples DESTINATION "${CMAKE_INSTALL_DOCDIR}" USE_SOURCE_PERMISSIONS)
+
+install(EXPORT ulpscope NAMESPACE ulpscope:: FILE targets.cmake DESTINATION "${package_dir}")
+write_basic_package_version_file(ulpscope-config-version.cmake COMPATIBILITY SameMinorVersion)
+install(FILES cmake/ulpscope-config.cmake cmake/dependencies.cmake
+  "${PROJECT_BINARY_DIR}/ulpscope-config-version.cmake" DESTINATION "${package_dir}")
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_STRIP_FILES ON)
+set(CPACK_PACKAGE_CONTACT "The ulpscope maintainers")
+set(CPACK_PACKAGE_DESCRIPTION "Checks GEMM, fully-connected and expand kernels on OpenCL devices,
+reports their error and speed, and says what is wrong with one that fails.")
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION devel)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+# What find_package(ulpscope) needs, beside the shared libraries that are found for the programs.
+set(CPACK_DEBIAN_PACKAGE_DEPENDS
+  "libfmt-dev, libhwy-dev, libpthreadpool-dev, libpugixml-dev, libtomlplusplus-dev, libxxhash-dev")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "pocl-opencl-icd | opencl-icd")
+include(CPack)

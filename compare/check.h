@@ -1,0 +1,47 @@
+// Judging a result from C++, with no OpenCL driver. Arrays are Eigen matrices or Tensors;
+// `to_tensor` makes one of a span. Shapes or types that do not fit throw an Error.
+#pragma once
+
+#include "ulpscope/compare/report/terminal.h"
+#include "ulpscope/compare/verdict.h"
+#include "ulpscope/reference/adapt.h"
+
+namespace ulpscope {
+
+struct CheckOptions {
+  Claim claim = {};  // Integer operands need none.
+  float alpha = 1, beta = 0;
+  Tensor c = {};                 // What beta scales.
+  bool flush = false;            // Subnormals may count as zero.
+  pthreadpool_t pool = nullptr;  // Null runs on the calling thread.
+};
+
+// The verdict, with every figure that `verdict_text` shows.
+Verdict check(const Operands& operands, const Tensor& got, const CheckOptions& options);
+
+// Is `got` alpha * a * b + beta * c?
+template <class A, class B, class Got>
+Verdict check_product(const A& a, const B& b, const Got& got, const CheckOptions& options = {}) {
+  return check({Op::gemm, {to_tensor(a), to_tensor(b), options.c}, options.alpha, options.beta},
+               to_tensor(got), options);
+}
+
+// Is `got` input * transpose(weights) + bias? For no bias, give Tensor().
+template <class Input, class Weights, class Bias, class Got>
+Verdict check_fully_connected(const Input& input, const Weights& weights, const Bias& bias,
+                              const Got& got, const CheckOptions& options = {}) {
+  Tensor row = to_tensor(bias);
+  if (row.shape.size() == 2 && row.shape[1] == 1)
+    row = {row.type, {row.count()}, false, row.storage};
+  return check({Op::fully_connected, {to_tensor(input), to_tensor(weights), row}}, to_tensor(got),
+               options);
+}
+
+inline Verdict check_expand(const Tensor& input, const Times& times, ExpandMode mode,
+                            const Tensor& got, const CheckOptions& options = {}) {
+  return check(
+      {.op = Op::expand, .tensors = {input}, .alpha = 1, .beta = 0, .times = times, .mode = mode},
+      got, options);
+}
+
+}  // namespace ulpscope

@@ -1,0 +1,28 @@
+// Recognising inputs that were cut to TF32, half or bfloat16 by the shape of the error, not its
+// size. On a long sum of one sign, cutting can add no more error than summing in order does.
+#pragma once
+
+#include <pthreadpool.h>
+
+#include <span>
+
+#include "ulpscope/base/claim.h"
+#include "ulpscope/reference/product.h"
+
+namespace ulpscope {
+
+struct SampledOutput {
+  size_t row, col;
+  double got, expected, scale;
+  double excess;  // As `excess` gives it.
+};
+
+// How many outputs to give it. With fewer than about 128 it finds nothing.
+constexpr size_t kCutSample = 512;
+
+// The bits that the inputs were cut to, if the errors follow what that cut predicts and no legal
+// form's do. Otherwise 0.
+int detect_cut_inputs(const Product& product, const Claim& claim,
+                      std::span<const SampledOutput> outputs, pthreadpool_t pool);
+
+}  // namespace ulpscope

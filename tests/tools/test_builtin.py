@@ -1,0 +1,73 @@
+"""The built-in kernels, on real drivers."""
+
+from pathlib import Path
+
+from conftest import BROKEN_GEMM, MY_GEMM, PLAIN_LOOP, RUSTICL, SMALL, gemm_kernel, repeated, run, ulpscope
+
+TINY = [
+    "gemm/m=1/n=1/k=1",
+    "gemm/m=7/n=19/k=21/data=exact",
+    "gemm/m=3/n=5/k=40/alpha=2/beta=-2/a_offset=1/b_offset=2/c_offset=3/c_stride=9",
+    "fully_connected/batch=1/inputs=37/outputs=5",
+    "fully_connected/batch=9/inputs=18/outputs=11/data=exact",
+    "expand/n=2/c=3/h=2/w=3/c_times=3/h_times=2/w_times=2",
+    "expand/c=8/w=5/n_times=2/c_times=2/data=special",
+]
+
+
+def kernels_that_passed(outcome):
+    return {result["kernel"] for result in outcome.results if result["status"] == "pass"}
+
+
+def test_the_quick_suite_passes():
+    outcome = ulpscope("run", "--json", "run.json")
+    assert outcome.code == 0, outcome.out
+    assert outcome.statuses.count("pass") > 4000
+    assert len(kernels_that_passed(outcome)) >= 15
+    assert max(len(line) for line in outcome.out.splitlines()) <= 100
+    assert "\r" not in outcome.err
+
+
+def test_small_cases_pass_on_rusticl():
+    outcome = ulpscope("run", *repeated("--case", TINY), "--json", "run.json", env=RUSTICL)
+    assert outcome.code == 0, outcome.out
+    assert len(kernels_that_passed(outcome)) >= 15
+
+
+OCLGRIND = {"OCL_ICD_VENDORS": "/usr/lib/oclgrind/liboclgrind-rt-icd.so", "OCLGRIND_DATA_RACES": "1"}
+
+
+def test_they_are_clean_under_oclgrind():
+    outcome = ulpscope("run", *repeated("--case", TINY), "--json", "run.json", env=OCLGRIND)
+    assert outcome.code == 0, outcome.out
+    assert len(kernels_that_passed(outcome)) >= 15
+
+
+def test_oclgrind_catches_a_stray_read_that_does_no_harm():
+    kernel = gemm_kernel("peek", PLAIN_LOOP + "if (((volatile global float*)x)[k] == 7) sum = 0;")
+    assert run(kernel, SMALL).code == 0
+    outcome = run(kernel, SMALL, env=OCLGRIND)
+    assert outcome.code == 1
+    assert "Invalid read" in outcome.results[0]["reason"]
+
+
+def test_clblast_is_judged_like_any_kernel():
+    Path("cases.txt").write_text("gemm/m=7/n=9/k=33/alpha=2/beta=0.5/a_offset=3/b_stride=11\n")
+    outcome = ulpscope("run", "--kernel", "clblast", "--cases", "cases.txt", "--json", "run.json")
+    assert outcome.statuses == ["pass"]
+    assert 0 < outcome.results[0]["bound_used"] < 1
+
+
+def test_bench_times_only_what_is_right():
+    outcome = ulpscope(
+        "bench", "--kernel", MY_GEMM, "--kernel", BROKEN_GEMM, "--case", "gemm/m=40/n=50/k=61",
+        "--json", "bench.json", "--csv", "bench.csv",
+    )  # fmt: skip
+    rows = {result["kernel"]: result for result in outcome.results}
+    assert outcome.code == 1
+    assert rows["broken_gemm"]["status"] == "fail" and "seconds" not in rows["broken_gemm"]
+    for row in (rows["my_gemm"], rows["reference"], rows["eigen_f32"]):
+        assert 0 < row["seconds_p10"] <= row["seconds"] <= row["seconds_p90"]
+        assert abs(row["gflops"] * row["seconds"] * 1e9 - 2 * 40 * 50 * 61) < 1e-3
+    assert rows["my_gemm"]["peak_share"] > 0 and rows["eigen_f32"]["max_ulp"] > 0
+    assert "beats the host" in outcome.out

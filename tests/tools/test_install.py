@@ -1,0 +1,50 @@
+"""The install and the package, away from the source and build trees."""
+
+import subprocess
+from pathlib import Path
+
+from conftest import BUILD, ROOT, SMALL
+
+
+def call(*command, **options):
+    done = subprocess.run(command, capture_output=True, text=True, **options)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+def check_the_program(prefix):
+    example = prefix / "share/doc/ulpscope/examples/my_gemm.toml"
+    kernels = ["--kernel", "gemm_f32_tiled", "--kernel", example]
+    out = call(prefix / "bin/ulpscope", "run", *kernels, "--case", SMALL, "--html", "page.html")
+    assert "PASS: 2 passed" in out
+
+
+def test_an_install_can_move_and_serves_the_consumer():
+    call("cmake", "--install", BUILD, "--prefix", "first")
+    prefix = Path("first").rename("moved").resolve()
+    check_the_program(prefix)
+    for path in prefix.rglob("*.cmake"):
+        assert str(ROOT) not in path.read_text()
+    consumer = prefix / "share/doc/ulpscope/examples/consumer"
+    call("cmake", "-G", "Ninja", "-S", consumer, "-B", "build", f"-DCMAKE_PREFIX_PATH={prefix}")
+    call("cmake", "--build", "build")
+    assert "PASSED" in call("build/product_test")
+    assert "OpenCL" not in call("ldd", "build/product_test")
+
+
+def test_the_package():
+    call("cpack", "--config", BUILD / "CPackConfig.cmake", "-B", Path.cwd())
+    (package,) = Path().glob("*.deb")
+    depends = call("dpkg-deb", "--field", package, "Depends")
+    assert all(name in depends for name in ("opencl", "libhwy1", "libpthreadpool0", "libfmt-dev"))
+    call("dpkg-deb", "--extract", package, "root")
+    check_the_program(Path("root/usr").resolve())
+
+
+def test_a_project_that_includes_the_source_gets_no_tests():
+    consumer = ROOT / "examples/consumer"
+    source = [f"-DULPSCOPE_GIT_URL={ROOT}", f"-DFETCHCONTENT_SOURCE_DIR_ULPSCOPE={ROOT}"]
+    call("cmake", "-G", "Ninja", "-S", consumer, "-B", "build", *source)
+    commands = call("ninja", "-C", "build", "-t", "commands")
+    assert "compare/verdict.cc" in commands
+    assert not any(f"{ROOT}/{folder}/" in commands for folder in ("tests", "bench", "gpu", "tools"))
