@@ -49,13 +49,15 @@ float dot_in_lanes(global const float* a, global const float* b, int b_stride, i
   return total;
 }
 
-// Merges sums of equal length, as a binary counter carries.
+// Merges sums of equal length, as a binary counter carries. It takes two terms a step because
+// rusticl 22.3 on llvmpipe gives wrong results once a work-item's loops pass 65,535 steps in all.
 float dot_pairwise(global const float* a, global const float* b, int b_stride, int k) {
   float pending[32];
   int depth = 0;
-  for (int i = 0; i < k; ++i) {
+  for (int i = 0; i < k; i += 2) {
     float sum = a[i] * b[i * b_stride];
-    for (int carry = i; carry & 1; carry >>= 1) sum += pending[--depth];
+    if (i + 1 < k) sum += a[i + 1] * b[(i + 1) * b_stride];
+    for (int carry = i / 2; carry & 1; carry >>= 1) sum += pending[--depth];
     pending[depth++] = sum;
   }
   float total = 0;
