@@ -33,9 +33,11 @@ Result bench_kernel(Session& session, const Kernel& kernel, const Case& test,
     result.test = to_string(test);
     return result;
   }
-  const Trial trial = try_case(session, kernel, test, problems, pool);
+  Trial trial = try_case(session, kernel, test, problems, pool);
   result = trial.result;
   if (result.status != Status::pass) return result;
+  // The peer's output is cleared only so that it can be verified, and that is not held against it.
+  for (Memory& memory : trial.job.memories) memory.zeroed &= !kernel.clblast;
   try {
     const Reply reply = session.time(program_of(kernel), trial.job, work(test.sizes));
     if (reply.code == 0) {

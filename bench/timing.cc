@@ -31,7 +31,8 @@ Timing summarise(const std::vector<double>& seconds, const Recipe& recipe,
   Timing timing{median(seconds), quantile(seconds, 0.1), quantile(seconds, 0.9), median(seconds)};
   timing.gflops = recipe.op == Op::expand ? 0 : 2e-9 * work(recipe.sizes) / timing.seconds;
   timing.gbytes = 1e-9 * traffic(recipe) / timing.seconds;
-  if (device.peak_gflops > 0 && device.peak_gbytes > 0) {
+  // Matrix hardware is not bound by the peak of f32 arithmetic, so it has no share of that.
+  if (device.peak_gbytes > 0 && timing.gflops < 1.25 * device.peak_gflops) {
     timing.peak_share =
         std::max(timing.gflops / device.peak_gflops, timing.gbytes / device.peak_gbytes);
   }

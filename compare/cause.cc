@@ -143,7 +143,9 @@ class Inquiry {
     }
     if (!all([](const Witness& w) { return std::isnan(w.got) && std::isfinite(w.expected); }))
       return "";
-    return product_.beta == 0 && !has_bias_
+    return has_bias_ ? "NaN comes in: the output is read before it is written, or memory outside "
+                       "an input is read"
+           : product_.beta == 0
                ? "NaN comes in: C is read although beta is 0, or memory outside an input is read"
                : "NaN comes in: memory outside an input is read";
   }

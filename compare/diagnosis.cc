@@ -6,6 +6,7 @@
 
 #include "ulpscope/base/text.h"
 #include "ulpscope/compare/failure_group.h"
+#include "ulpscope/compare/probe/device_probe.h"
 #include "ulpscope/compare/repro.h"
 #include "ulpscope/compare/shrink.h"
 
@@ -38,12 +39,23 @@ std::string gather_evidence(const Kernel& kernel, const Case& test, Session& own
   if (!failing.empty())
     facts.push_back(fmt::format("also fails on {}", fmt::join(failing, " and ")));
   if (facts.empty()) return "";
+  const std::string evidence = fmt::format("it {}", fmt::join(facts, ", "));
+  // Some drivers cut long loops short, and that can explain only a case with enough work.
+  if (failing.empty() && work(test.sizes) >= 1000) {
+    try {
+      const std::string fault = loop_fault(own);
+      if (!fault.empty())
+        return fmt::format("{}, and on this device {}: suspect the driver", evidence, fault);
+    } catch (const WorkerLost&) {
+      return evidence + ", and a plain loop crashes or hangs on this device: suspect the driver";
+    }
+  }
   const std::string_view suspect =
       !failing.empty()     ? (passing.empty() ? "the kernel" : "undefined behaviour in the kernel")
       : unoptimised_passes ? "the driver's compiler, or undefined behaviour in the kernel"
       : !passing.empty()   ? "the driver, or undefined behaviour in the kernel"
                            : "the kernel";
-  return fmt::format("it {}: suspect {}", fmt::join(facts, ", "), suspect);
+  return fmt::format("{}: suspect {}", evidence, suspect);
 }
 
 std::string command_for(const Kernel& kernel, const Result& result,

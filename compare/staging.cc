@@ -105,6 +105,24 @@ std::optional<uint32_t> Stage::poison() const {
   return poison_word(memory.type, output_) >> (32 - bits);
 }
 
+std::string Stage::origin(uint32_t bits) const {
+  constexpr uint32_t kSignAndQuiet = 0x8040'0000;
+  for (size_t i = 0; i < job_.memories.size() && job_.memories[output_].type == Type::f32; ++i) {
+    const Memory& memory = job_.memories[i];
+    const uint32_t word = poison_word(memory.type, i);
+    const uint32_t widened = memory.type == Type::f16    ? 0x7F80'0000 | (word & 0x3FF) << 13
+                             : memory.type == Type::bf16 ? word << 16
+                                                         : word;
+    if ((bits & ~kSignAndQuiet) != widened) continue;
+    const std::string name = memory_name(kernel_, i);
+    if (memory.input) return fmt::format("NaN comes in: memory outside {} is read", name);
+    return i == output_ && kernel_.op == Op::gemm
+               ? "NaN comes in: C is read although beta is 0"
+               : fmt::format("NaN comes in: {} is read before it is written", name);
+  }
+  return "";
+}
+
 Tensor Stage::output(const Shape& shape) const {
   Tensor got = make_tensor(job_.memories[output_].type, shape);
   transfer(got.type, after(output_), placement_, got.data(), dense(got.matrix()), pool_);

@@ -24,6 +24,9 @@ class Stage {
   // What output elements start as, where every one starts alike.
   [[nodiscard]] std::optional<uint32_t> poison() const;
 
+  // Where a NaN in the output came from, if it kept the payload of some memory's poison.
+  [[nodiscard]] std::string origin(uint32_t bits) const;
+
   // After a run, first take the output and then inspect, which overwrites it.
   [[nodiscard]] Tensor output(const Shape& shape) const;
   [[nodiscard]] Breach inspect() const;

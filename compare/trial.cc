@@ -64,6 +64,10 @@ void run_trial(Session& session, const Kernel& kernel, const Case& test,
 
     Verdict verdict = judge(problem, arithmetic_of(kernel, device), got, pool,
                             {stage.poison(), test.data == Data::given});
+    if (verdict.rule == Rule::special) {
+      const std::string origin = stage.origin(verdict.worst[0].got_bits);
+      if (!origin.empty()) verdict.cause = origin;
+    }
     if (breach.rule != Rule::none) {
       verdict.rule = breach.rule;
       verdict.reason = breach.reason;

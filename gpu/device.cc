@@ -11,8 +11,12 @@ bool Device::has_extension(std::string_view extension) const {
 }
 
 bool Device::matches(std::string_view text) const {
-  return (text.size() == kind.size() && contains_ignoring_case(kind, text)) ||
-         contains_ignoring_case(name, text) || contains_ignoring_case(platform, text) ||
+  const auto is = [&](std::string_view word) {
+    return text.size() == word.size() && contains_ignoring_case(word, text);
+  };
+  // The simulator reports every kind.
+  return is(kind) || (checks_accesses() && is("gpu")) || contains_ignoring_case(name, text) ||
+         contains_ignoring_case(platform, text) ||
          contains_ignoring_case(std::string_view(library).substr(library.rfind('/') + 1), text);
 }
 

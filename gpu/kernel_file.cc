@@ -2,13 +2,11 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <cctype>
-#include <cmath>
+#include <set>
 #include <sstream>
 
 #include "ulpscope/base/text.h"
-#include "ulpscope/gpu/toml_table.h"
+#include "ulpscope/gpu/description.h"
 
 namespace ulpscope {
 namespace {
@@ -16,228 +14,81 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr size_t kMaxVariants = 64;
+constexpr int kMaxExtends = 8;
 
-Type type_at(const toml::table& table) {
-  if (!table.contains("type")) return Type::f32;
-  const std::string word = string_at(table, "type");
-  return located(*table.get("type"), [&] { return parse_operand_type(word); });
+// A path is relative to the file in which it stands.
+fs::path path_at(const toml::node& node) {
+  return fs::path(*node.source().path).parent_path() / as_string(node);
 }
 
-bool is_zero_at(const toml::table& table, std::string_view key) {
-  return choice_at(table, key, {"poison", "zero"}) == 1;
+std::string read_at(const toml::node& node, const FileReader& read) {
+  std::optional<std::string> text = read(path_at(node));
+  if (!text) fail_at(node, fmt::format("there is no file {}", path_at(node).string()));
+  return *std::move(text);
 }
 
-// Fills a Kernel from one table, a variant's overrides already merged in.
-class Reader {
- public:
-  Reader(const toml::table& file, Kernel& kernel) : file_(file), kernel_(kernel) {
-    require_known_keys(
-        file, {"op",     "source",   "include",    "options",  "defines", "let",    "extensions",
-               "device", "requires", "accumulate", "rounding", "inputs",  "finite", "alpha",
-               "beta",   "mode",     "operands",   "scratch",  "launch",  "variant"});
-    required(file, "op");
-    kernel.op = enum_at<Op>(file, "op");
-    kernel.device = string_at(file, "device");
-    for (const auto* node : list_at(file, "options")) kernel.options += as_string(*node) + ' ';
-    kernel.options = std::string(trim(kernel.options));
-    for (const auto* node : list_at(file, "extensions")) {
-      kernel.extensions.push_back(as_string(*node));
-    }
-    read_names();
-    for (const auto* node : list_at(file, "requires")) {
-      kernel.requirements.push_back(expression(*node, scope_));
-    }
-    // Which cases there are must not depend on the device, so `requires` cannot name this.
-    scope_.slots["compute_units"] = kComputeUnitsSlot;
-    read_operands();
-    read_scratch();
-    required(file, "launch");
-    for (const auto* node : list_at(file, "launch")) read_launch(as_table(*node));
-    read_claim();
+toml::table* find_variant(toml::table& file, std::string_view name) {
+  for (size_t i = 0; toml::table* variant = file["variant"][i].as_table(); ++i) {
+    if ((*variant)["name"] == name) return variant;
   }
+  return nullptr;
+}
 
- private:
-  Expression expression(const toml::node& node, const Scope& scope) {
-    Expression result(as_source_text(node), scope, location(node));
-    kernel_.mentioned |= result.slots();
-    return result;
+// The file, laid over the one that it extends. Their variants merge by name.
+toml::table load(std::string_view text, const fs::path& path, const FileReader& read,
+                 int depth = 0) {
+  toml::table file = parse_toml(text, path.string());
+  std::set<std::string> names;
+  for (const toml::node* variant : list_at(file, "variant")) {
+    const toml::node& name = required(as_table(*variant), "name");
+    if (!file["variant"].is_array() || as_table(*variant).contains("variant")) {
+      fail_at(name, "write each variant as [[variant]], at the top level");
+    }
+    if (!names.insert(as_string(name)).second) fail_at(name, "another variant has this name");
+    if (names.size() > kMaxVariants)
+      fail_at(name, fmt::format("more than {} variants", kMaxVariants));
   }
-
-  void require_new_name(const std::string& name, const toml::node& node) const {
-    const auto is_letter = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; };
-    if (name.empty() || !std::ranges::all_of(name, is_letter)) {
-      fail_at(node, fmt::format("'{}' is not a name", name));
-    }
-    if (scope_.slots.contains(name) || scope_.named_expressions.contains(name) ||
-        std::ranges::count(memories_, name) != 0) {
-      fail_at(node, fmt::format("the name '{}' is already taken", name));
-    }
-  }
-
-  void read_names() {
-    const Op op = kernel_.op;
-    for (size_t i = 0; i < size_names(op).size(); ++i) {
-      scope_.slots.emplace(size_names(op)[i], i);
-    }
-    for (size_t i = 0; i < operand_names(op).size(); ++i) {
-      const std::string& operand = memories_.emplace_back(operand_names(op)[i]);
-      scope_.slots[operand + "_offset"] = offset_slot(i);
-      scope_.slots[operand + "_stride"] = stride_slot(i);
-    }
-    for (const auto& [key, node] : table_at(file_, "defines")) {
-      const std::string value = as_source_text(node);
-      kernel_.source +=
-          fmt::format("#define {} {}\n", key.str(), fmt::join(split(value, '\n'), " "));
-      scope_.named_expressions.emplace(key.str(), value);
-    }
-    for (const auto& [key, node] : table_at(file_, "let")) {
-      require_new_name(std::string(key.str()), node);
-      scope_.named_expressions.emplace(key.str(), as_source_text(node));
-    }
-  }
-
-  void read_operands() {
-    const toml::table& operands = table_at(file_, "operands");
-    const Names names = operand_names(kernel_.op);
-    require_known_keys(operands, names);
-    for (size_t i = 0; i < names.size(); ++i) {
-      const toml::table& table = table_at(operands, names[i]);
-      require_known_keys(table, {"type", "layout", "storage", "index", "count", "padding", "init"});
-      OperandSpec spec{type_at(table), choice_at(table, "layout", {"row", "col"}) == 1,
-                       choice_at(table, "storage", {"buffer", "image"}) == 1,
-                       is_zero_at(table, "padding"), is_zero_at(table, "init")};
-      if (table.contains("index") || table.contains("count")) {
-        Scope with_position = scope_;
-        with_position.slots.insert({{"row", kRowSlot}, {"col", kColSlot}});
-        spec.blocked = {expression(required(table, "index"), with_position),
-                        expression(required(table, "count"), scope_)};
-        if (spec.blocked[0].slots()[offset_slot(i)]) {
-          spec.blocked[0].fail("an index counts from the offset, so leave the offset out");
-        }
-      }
-      if (spec.image && !spec.blocked.empty()) fail_at(table, "an image cannot have an index");
-      if (spec.image && bit_width(spec.type) < 8) {
-        fail_at(table, fmt::format("an image cannot hold {}", name(spec.type)));
-      }
-      if (spec.column_major && kernel_.op == Op::expand) {
-        fail_at(table, "a tensor is NCHW; give index and count for another layout");
-      }
-      if (spec.zero_init && i + 1 != names.size()) fail_at(table, "only the output takes init");
-      kernel_.operands.push_back(std::move(spec));
-    }
-  }
-
-  void read_scratch() {
-    for (const auto& [key, node] : table_at(file_, "scratch")) {
-      const toml::table& table = as_table(node);
-      require_known_keys(table, {"type", "count", "init"});
-      require_new_name(std::string(key.str()), node);
-      memories_.emplace_back(key.str());
-      kernel_.scratch.push_back({memories_.back(), type_at(table),
-                                 expression(required(table, "count"), scope_),
-                                 is_zero_at(table, "init")});
-    }
-  }
-
-  void read_launch(const toml::table& table) {
-    require_known_keys(table, {"kernel", "when", "args", "global", "local"});
-    LaunchSpec launch{as_string(required(table, "kernel")), location(required(table, "args")),
-                      table.contains("when") ? expression(*table.get("when"), scope_)
-                                             : Expression("1", scope_, location(table))};
-    for (const auto* node : list_at(table, "args")) {
-      const ArgumentSpec& argument = launch.arguments.emplace_back(
-          parse_argument(as_source_text(*node), memories_, scope_, location(*node)));
-      for (const Expression& value : argument.values) kernel_.mentioned |= value.slots();
-      kernel_.alpha.swept |= argument.kind == ArgumentKind::alpha;
-      kernel_.beta.swept |= argument.kind == ArgumentKind::beta;
-      kernel_.has_bias |= argument.text == "bias" && kernel_.op == Op::fully_connected;
-    }
-    for (const auto* node : list_at(table, "global")) {
-      launch.global.push_back(expression(*node, scope_));
-    }
-    for (const auto* node : list_at(table, "local")) {
-      launch.local.push_back(expression(*node, scope_));
-    }
-    if (launch.global.empty() || launch.global.size() > 3) {
-      fail_at(required(table, "global"), "global needs one, two or three sizes");
-    }
-    if (!launch.local.empty() && launch.local.size() != launch.global.size()) {
-      fail_at(*table.get("local"), "local needs as many sizes as global");
-    }
-    kernel_.launches.push_back(std::move(launch));
-  }
-
-  void read_scalar(std::string_view key, Scalar& scalar) const {
-    const toml::node* node = file_.get(key);
-    if ((node != nullptr || scalar.swept) && kernel_.op != Op::gemm) {
-      fail_at(node != nullptr ? *node : *file_.get("launch"), fmt::format("only gemm has {}", key));
-    }
-    if (node == nullptr) return;
-    scalar = {false, node->value_or(NAN)};
-    if (!std::isfinite(scalar.value)) fail_at(*node, "expected a finite number");
-  }
-
-  void read_claim() {
-    const Type output = kernel_.operands.back().type;
-    const toml::node& blamed = file_.contains("operands") ? *file_.get("operands") : file_;
-    for (size_t i = 0; i < kernel_.operands.size(); ++i) {
-      const OperandSpec& spec = kernel_.operands[i];
-      if (kernel_.op == Op::expand && spec.type != output) {
-        fail_at(blamed, "expand copies bits, so input and output need the same type");
-      }
-      if (kernel_.uses(i) && is_integer(spec.type) != is_integer(output)) {
-        fail_at(blamed, "integer and floating-point operands cannot be mixed; the default is f32");
-      }
-      if (spec.image && (kernel_.mentioned[offset_slot(i)] || kernel_.mentioned[stride_slot(i)])) {
-        fail_at(blamed, fmt::format("{} is an image, which has no offset or stride", memories_[i]));
+  const toml::node* const parent = file.get("extends");
+  if (parent == nullptr) return file;
+  if (depth == kMaxExtends)
+    fail_at(*parent, fmt::format("more than {} files extend one another", kMaxExtends));
+  toml::table base = load(read_at(*parent, read), path_at(*parent), read, depth + 1);
+  file.erase("extends");
+  if (toml::array* const inherited = base["variant"].as_array()) {
+    for (size_t i = 0; toml::table* variant = file["variant"][i].as_table(); ++i) {
+      if (toml::table* const same = find_variant(base, string_at(*variant, "name"))) {
+        merge_into(*same, *variant);
+      } else {
+        inherited->push_back(std::move(*variant));
       }
     }
-    Claim& claim = kernel_.claim;
-    claim = {is_integer(output) ? Accumulate::i32 : Accumulate::f32,
-             enum_at<Rounding>(file_, "rounding"), enum_at<Inputs>(file_, "inputs")};
-    if (const toml::node* node = file_.get("accumulate")) {
-      if (as_string(*node) == "f64") located(*node, [] { return parse_operand_type("f64"); });
-      claim.accumulate = enum_at<Accumulate>(file_, "accumulate");
-      if ((claim.accumulate == Accumulate::i32) != is_integer(output)) {
-        fail_at(*node, "integer operands accumulate in i32, and others in f32 or f16");
-      }
-    }
-    if (const toml::node* node = file_.get("finite")) {
-      if (!node->is_boolean()) fail_at(*node, "expected true or false");
-      kernel_.finite_only = node->value_or(false);
-    }
-    if (file_.contains("mode") && kernel_.op != Op::expand) {
-      fail_at(*file_.get("mode"), "only expand has a mode");
-    }
-    kernel_.mode = enum_at<ExpandMode>(file_, "mode");
-    read_scalar("alpha", kernel_.alpha);
-    read_scalar("beta", kernel_.beta);
-    if (kernel_.operands.back().zero_init && (kernel_.beta.swept || kernel_.beta.value != 0)) {
-      fail_at(blamed, "an output that starts as zero cannot be read through beta");
-    }
+    file.erase("variant");
   }
+  merge_into(base, file);
+  return base;
+}
 
-  const toml::table& file_;
-  Kernel& kernel_;
-  Scope scope_;
-  std::vector<std::string> memories_;
-};
-
-std::string read_source(const toml::table& file, const fs::path& folder, const FileReader& read) {
-  const toml::node& node = required(file, "source");
-  const fs::path path = folder / as_string(node);
-  const auto text = read(path);
-  if (!text) fail_at(node, fmt::format("there is no file {}", path.string()));
-  std::vector<fs::path> folders{path.parent_path()};
-  for (const auto* entry : list_at(file, "include")) folders.push_back(folder / as_string(*entry));
-  return inline_includes(path, *text, folders, read);
+// Moves a variant's keys into the file, after those of the variant that it extends.
+void apply_variant(toml::table& file, toml::table& variant) {
+  variant.erase("name");  // So that it cannot be found again.
+  if (const toml::node* const parent = variant.get("extends")) {
+    toml::table* const extended = find_variant(file, as_string(*parent));
+    if (extended == nullptr) fail_at(*parent, "there is no other variant of this name to extend");
+    apply_variant(file, *extended);
+    variant.erase("extends");
+  }
+  merge_into(file, variant);
 }
 
 Kernel read_kernel(toml::table file, const fs::path& path, const std::string& suffix,
                    const FileReader& read) {
   Kernel kernel{printable(path.stem().string() + suffix), path.string() + suffix};
-  const Reader reader(file, kernel);
-  kernel.source += read_source(file, path.parent_path(), read);
+  read_description(file, kernel);
+  const toml::node& source = required(file, "source");
+  std::vector<fs::path> folders{path_at(source).parent_path()};
+  for (const toml::node* entry : list_at(file, "include")) folders.push_back(path_at(*entry));
+  kernel.source += inline_includes(path_at(source), read_at(source, read), folders, read);
+
   file.erase("variant");
   file.erase("include");
   file.insert_or_assign("source", "kernel.cl");
@@ -252,29 +103,16 @@ Kernel read_kernel(toml::table file, const fs::path& path, const std::string& su
 
 std::vector<Kernel> parse_kernel_file(std::string_view text, const fs::path& path,
                                       const FileReader& read) {
-  const auto parse = [&] { return parse_toml(text, path.string()); };
-  const toml::table original = parse();
-  const auto variants = list_at(original, "variant");
-  if (variants.size() > kMaxVariants) {
-    fail_at(*variants[kMaxVariants], fmt::format("more than {} variants", kMaxVariants));
+  std::vector<Kernel> kernels{read_kernel(load(text, path, read), path, "", read)};
+  // A copy of a table forgets its place in the file, so each variant starts from the text.
+  for (size_t i = 0;; ++i) {
+    toml::table file = load(text, path, read);
+    toml::table* const variant = file["variant"][i].as_table();
+    if (variant == nullptr) return kernels;
+    const std::string suffix = ':' + string_at(*variant, "name");
+    apply_variant(file, *variant);
+    kernels.push_back(read_kernel(std::move(file), path, suffix, read));
   }
-  std::vector<Kernel> kernels{read_kernel(parse(), path, "", read)};
-  for (size_t i = 0; i < variants.size(); ++i) {
-    const toml::node& name = required(as_table(*variants[i]), "name");
-    if (!original["variant"].is_array() || as_table(*variants[i]).contains("variant")) {
-      fail_at(name, "write each variant as [[variant]], at the top level");
-    }
-    toml::table file = parse(), second = parse();
-    toml::table& overrides = *second["variant"][i].as_table();
-    overrides.erase("name");
-    merge_into(file, overrides);
-    Kernel kernel = read_kernel(std::move(file), path, ':' + as_string(name), read);
-    if (std::ranges::count(kernels, kernel.name, &Kernel::name) != 0) {
-      fail_at(name, "another variant has this name");
-    }
-    kernels.push_back(std::move(kernel));
-  }
-  return kernels;
 }
 
 }  // namespace ulpscope

@@ -78,6 +78,12 @@ std::string string_at(const toml::table& table, std::string_view key) {
   return table.contains(key) ? as_string(*table.get(key)) : "";
 }
 
+bool bool_at(const toml::table& table, std::string_view key, bool otherwise) {
+  const toml::node* node = table.get(key);
+  if (node != nullptr && !node->is_boolean()) fail_at(*node, "expected true or false");
+  return table[key].value_or(otherwise);
+}
+
 std::vector<const toml::node*> list_at(const toml::table& table, std::string_view key) {
   const toml::node* node = table.get(key);
   if (node == nullptr) return {};

@@ -41,6 +41,7 @@ const toml::node& required(const toml::table& table, std::string_view key);
 // The table at `key`, or an empty one.
 const toml::table& table_at(const toml::table& table, std::string_view key);
 std::string string_at(const toml::table& table, std::string_view key);
+bool bool_at(const toml::table& table, std::string_view key, bool otherwise);
 
 // The elements of the array at `key`. A missing key is an empty list, a lone value a list of one.
 std::vector<const toml::node*> list_at(const toml::table& table, std::string_view key);

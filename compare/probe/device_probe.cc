@@ -165,6 +165,18 @@ void probe_halves(Session& session, const std::string& options, std::vector<Find
 
 }  // namespace
 
+std::string loop_fault(Session& session) {
+  constexpr float kTurns = 200'000;
+  std::string error;
+  const std::vector<float> y =
+      transform<float>(session, {std::string(gpu_files().at("probes/arithmetic.cl"))}, "count", 1,
+                       std::vector<float>{kTurns, 1, 1}, memory_for(Type::f32, 3, false),
+                       memory_for(Type::f32, 1, false), error);
+  return y.empty() || y[0] == kTurns
+             ? ""
+             : fmt::format("a plain loop of {} turns stops after {}", kTurns, y[0]);
+}
+
 void probe_device(Session& session, std::vector<Finding>& findings) {
   std::vector<Finding> plain;
   const auto probe = [&](const std::string& options, std::vector<Finding>& into) {
@@ -173,6 +185,9 @@ void probe_device(Session& session, std::vector<Finding>& findings) {
   };
   probe("", plain);
   findings.insert(findings.end(), plain.begin(), plain.end());
+  const std::string fault = loop_fault(session);
+  findings.push_back({session.device().name, "control flow", "long loops",
+                      fault.empty() ? "run to their end" : fault, "", !fault.empty()});
   for (const std::string options :
        {"-cl-mad-enable", "-cl-denorms-are-zero", "-cl-fast-relaxed-math"}) {
     std::vector<Finding> relaxed;

@@ -63,7 +63,7 @@ std::string omissions_text(const Row& row) {
 }
 
 std::string table_text(const Run& run, const std::vector<Row>& rows) {
-  constexpr std::string_view kLayout = "  {:<36} {:>6} {:>6} {:>6} {:>10} {:>10} {:>10}  {}\n";
+  constexpr std::string_view kLayout = "  {:<35} {:>6} {:>6} {:>6} {:>10} {:>10} {:>10}  {}\n";
   std::string text;
   for (const Row& row : rows) {
     if (&row == rows.data() || row.device != (&row - 1)->device) {
@@ -77,7 +77,7 @@ std::string table_text(const Run& run, const std::vector<Row>& rows) {
     }
     const Tally& t = row.tally;
     const auto figure = [&](const std::string& value) { return t.measured != 0 ? value : "-"; };
-    text += fmt::format(kLayout, fitted(row.kernel, 36), t.count(Status::pass), t.failures(),
+    text += fmt::format(kLayout, fitted(row.kernel, 35), t.count(Status::pass), t.failures(),
                         t.count(Status::skip), figure(short_number(t.max_ulp)),
                         figure(short_number(t.max_relative)),
                         figure(short_number(100 * t.bound_used) + '%'), t.verdict());

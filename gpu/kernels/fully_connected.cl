@@ -1,18 +1,10 @@
 // output = input weights^T (+ bias), with weights in the Format WEIGHTS and everything else f32.
 #include "product.h"
 
-#if BIAS
-#define BIAS_PARAMETER global const float *bias,
-#define BIAS_ARGUMENT bias
-#else
-#define BIAS_PARAMETER
-#define BIAS_ARGUMENT 0
-#endif
-
-#define PRODUCT_PARAMETERS                                                                     \
-  global const float *input, global const uchar *weights, BIAS_PARAMETER global float *output, \
-      int4 sizes
-#define PRODUCT layer_product(input, weights, BIAS_ARGUMENT, output, sizes.x, sizes.y, sizes.z)
+#define PRODUCT_PARAMETERS                                                          \
+  global const float *input, global const uchar *weights, global const float *bias, \
+      global float *output, int4 sizes
+#define PRODUCT layer_product(input, weights, bias, output, sizes.x, sizes.y, sizes.z)
 
 INLINE Factor layer_factor(global const void* data, Format format, int lines, int inputs) {
   const Factor factor = {data, format, true, lines, inputs, inputs % WIDTH == 0};

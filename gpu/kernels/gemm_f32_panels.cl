@@ -4,6 +4,9 @@ typedef float Input;
 #include "gemm_product.h"
 
 #define VECTORS (PANEL / WIDTH)
+#if ROWS != 8 || VECTORS != 2
+#error "multiply is written out for 8 rows of 2 vectors"
+#endif
 
 // A work-item copies one term of one panel, with zeros past the last column.
 KERNEL(PACK_ITEMS, 1)
@@ -38,11 +41,16 @@ void multiply(PRODUCT_PARAMETERS, global const float* panels, int first_packed) 
   Vector sums[ROWS][VECTORS];
   UNROLL for (int i = 0; i < ROWS; ++i) { UNROLL for (int j = 0; j < VECTORS; ++j) sums[i][j] = 0; }
   for (int term = 0; term < p.k; ++term, b_values += step) {
-    UNROLL for (int i = 0; i < ROWS; ++i) {
-      // Rows past the edge repeat the last one, and are never stored.
-      const float a_value = load_one(p.a, index_of(p.a, min(first_row + i, p.m - 1), term));
-      UNROLL for (int j = 0; j < VECTORS; ++j) sums[i][j] += a_value * WIDE(vload)(j, b_values);
-    }
+    const Vector left = WIDE(vload)(0, b_values), right = WIDE(vload)(1, b_values);
+    // Written out, since not every compiler unrolls when asked. Rows past the edge repeat the last
+    // one, and are never stored.
+#define ADD(i)                                                                           \
+  {                                                                                      \
+    const float value = load_one(p.a, index_of(p.a, min(first_row + i, p.m - 1), term)); \
+    sums[i][0] += value * left;                                                          \
+    sums[i][1] += value * right;                                                         \
+  }
+    ADD(0) ADD(1) ADD(2) ADD(3) ADD(4) ADD(5) ADD(6) ADD(7)
   }
 
   float block[ROWS][PANEL];

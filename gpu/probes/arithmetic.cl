@@ -9,3 +9,10 @@ kernel void arithmetic(global const float* x, global float* y) {
   y[5] = (x[13] + x[14]) - x[14];
   y[6] = isnan(x[15]) ? 1.0f : 0.0f;
 }
+
+// Adds 1 as often as x[0] says, in a way that no compiler can work out beforehand.
+kernel void count(global const float* x, global float* y) {
+  float sum = 0;
+  for (int i = 0; i < (int)x[0]; ++i) sum += x[1 + (i & 1)];
+  y[0] = sum;
+}

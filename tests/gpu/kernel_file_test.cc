@@ -130,6 +130,24 @@ TEST(KernelFile, VariantsMergeTablesAndStandAlone) {
   EXPECT_EQ(parse(kernels[1].toml, {{"kernel.cl", ""}})[0].toml, kernels[1].toml);
 }
 
+TEST(KernelFile, ExtendsFilesAndVariants) {
+  const Files files = {{"lib/k.cl", "body"},
+                       {"lib/base.toml", gemm_file("defines = { X = 1, Y = 1 }") +
+                                             "[[variant]]\nname = 'v'\ndefines.Y = 2"},
+                       {"k.toml", "extends = 'k.toml'"}};
+  const auto kernels = parse(
+      "extends = 'lib/base.toml'\n[[variant]]\nname = 'v'\ndefines.X = 3\n"
+      "[[variant]]\nname = 'w'\nextends = 'v'\ndefines.Z = 4",
+      files);
+  ASSERT_EQ(kernels.size(), 3U);
+  EXPECT_THAT(kernels[0].source, AllOf(HasSubstr("#define X 1\n#define Y 1\n"), HasSubstr("body")));
+  EXPECT_THAT(kernels[2].source, HasSubstr("#define X 3\n#define Y 2\n#define Z 4\n"));
+  EXPECT_THAT([&] { parse(files.at("k.toml"), files); },
+              fails_with("k.toml:1: ", "extend one another"));
+  EXPECT_THAT([] { parse(gemm_file("") + "[[variant]]\nname = 'v'\nextends = 'v'"); },
+              fails_with("k.toml:10: ", "no other variant"));
+}
+
 TEST(KernelFile, HeadersAreInlinedAndHashed) {
   Files files = {{"k.cl", "#include \"a.h\" /* x\n#include \"no.h\" */\n#include <system.h>\nmain"},
                  {"a.h", "#pragma once\n#include \"b.h\"\n"},

@@ -8,6 +8,8 @@ TINY = [
     "gemm/m=1/n=1/k=1",
     "gemm/m=7/n=19/k=21/data=exact",
     "gemm/m=3/n=5/k=40/alpha=2/beta=-2/a_offset=1/b_offset=2/c_offset=3/c_stride=9",
+    "gemm/m=4/n=8/k=300",
+    "fully_connected/batch=3/inputs=20/outputs=9",
     "fully_connected/batch=1/inputs=37/outputs=5",
     "fully_connected/batch=9/inputs=18/outputs=11/data=exact",
     "expand/n=2/c=3/h=2/w=3/c_times=3/h_times=2/w_times=2",
@@ -40,7 +42,8 @@ OCLGRIND = {"OCL_ICD_VENDORS": "/usr/lib/oclgrind/liboclgrind-rt-icd.so", "OCLGR
 def test_they_are_clean_under_oclgrind():
     outcome = ulpscope("run", *repeated("--case", TINY), "--json", "run.json", env=OCLGRIND)
     assert outcome.code == 0, outcome.out
-    assert len(kernels_that_passed(outcome)) >= 15
+    assert {"gemm_f32_tuned", "gemm_f32_tuned:gpu"} < kernels_that_passed(outcome)
+    assert len(kernels_that_passed(outcome)) >= 23
 
 
 def test_oclgrind_catches_a_stray_read_that_does_no_harm():

@@ -152,6 +152,12 @@ def test_a_miscompile_is_put_down_to_the_driver():
         assert "suspect the driver's compiler" in " ".join(outcome.out.split())
 
 
+def test_loops_that_a_driver_cuts_short_are_put_down_to_it():
+    """Mesa 22.3's llvmpipe ends a work-item's loops after 65535 turns."""
+    (result,) = run(gemm_kernel("plain", PLAIN_LOOP), "gemm/k=70000/data=exact", env=RUSTICL).results
+    assert result["status"] == "pass" or result["reason"].endswith("65535: suspect the driver")
+
+
 def test_a_broken_kernel_is_put_down_to_the_kernel():
     env = drivers("libpocl.so.2", "libRusticlOpenCL.so.1") | {"RUSTICL_ENABLE": "llvmpipe"}
     outcome = run(BROKEN_GEMM, SMALL, env=env)
