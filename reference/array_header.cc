@@ -163,8 +163,9 @@ const Json& find_tensor(const Json& tensors, const std::optional<std::string>& w
   // Names that contain the wanted one come first.
   std::vector<std::string> names;
   for (auto entry = tensors.begin(); entry != tensors.end(); ++entry) names.push_back(entry.key());
-  std::ranges::stable_partition(
-      names, [&](const std::string& name) { return wanted && name.find(*wanted) != name.npos; });
+  std::stable_partition(names.begin(), names.end(), [&](const std::string& name) {
+    return wanted && name.find(*wanted) != name.npos;
+  });
   names.resize(std::min<size_t>(names.size(), 8));
   std::ranges::transform(names, names.begin(), quote);
   const size_t others = tensors.size() - names.size();

@@ -90,10 +90,9 @@ HWY_INLINE Bits decode_half(Bits half) {
 
 template <Type kType>
 HWY_INLINE Bits decode_vector(hn::Vec<StoredTag<kType>> stored) {
-  constexpr bool kConvertsHalves = HWY_TARGET != HWY_SCALAR && HWY_TARGET != HWY_EMU128;
   if constexpr (bit_width(kType) == 32) {
     return stored;
-  } else if constexpr (kType == Type::f16 && kConvertsHalves) {
+  } else if constexpr (kType == Type::f16 && HWY_TARGET != HWY_SCALAR) {
     const hn::Rebind<hwy::float16_t, StoredTag<kType>> halves;
     return hn::BitCast(kBits, hn::PromoteTo(kFloats, hn::BitCast(halves, stored)));
   } else {

@@ -4,6 +4,8 @@
 #define HWY_TARGET_INCLUDE "ulpscope/reference/simd_pack.cc"
 #include <hwy/foreach_target.h>
 
+#include <utility>
+
 #include "ulpscope/reference/simd_transpose-inl.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -33,25 +35,26 @@ struct Packer {
     // Copies, which the compiler knows that the stores cannot change.
     const MatrixView in = from;
     const auto [top, left, rows, cols] = block;
-    const auto [data, width, stride] = to;
+    const Panels<T> panels = to;
     const size_t whole = in.col_stride == 1 ? cols / kLanes * kLanes : 0, next = ahead;
     for (size_t row = 0; row < rows; ++row) {
       const size_t first = in.index(top + row, left);
-      T* out = data + row * width;
+      T* out = panels.data + row * panels.width;
       size_t col = 0, within = 0;
-      const auto next_vector = [&] {
-        col += kLanes;
-        within += kLanes;
-        if (within == width) within = 0, out += stride;
+      const auto next_place = [&] {
+        if (within == panels.width) {
+          within = 0;
+          out += panels.stride;
+        }
+        return out + std::exchange(within, within + kLanes);
       };
-      for (; col < whole; next_vector()) {
+      for (; col < whole; col += kLanes) {
         prefetch<kType>(in.data, first + col + next);
-        store(load<kType>(in.data, first + col), out + within);
+        store(load<kType>(in.data, first + col), next_place());
       }
-      for (; col < cols; next_vector()) {
-        const size_t count = std::min(kLanes, cols - col);
-        store(gather<kType>(in.data, first + col * in.col_stride, in.col_stride, count),
-              out + within);
+      for (; col < cols; col += kLanes) {
+        const size_t at = first + col * in.col_stride, count = std::min(kLanes, cols - col);
+        store(gather<kType>(in.data, at, in.col_stride, count), next_place());
       }
     }
   }
