@@ -11,7 +11,8 @@ set_source_files_properties(bound.cc cut_inputs.cc float_data.cc metrics.cc scan
 target_compile_options(ulpscope_compare PRIVATE $<$<CXX_COMPILER_ID:Clang>:-Wno-pass-failed>)
 
 # Running kernels, and storing and reporting what was found.
-ulpscope_library(runner admission.cc baseline.cc diagnosis.cc diff.cc given.cc journal.cc merge.cc
+ulpscope_library(runner admission.cc baseline.cc diagnosis.cc diff.cc evidence.cc
+  given.cc journal.cc merge.cc
   plan.cc problem_cache.cc repro.cc runner.cc shapes.cc shrink.cc staging.cc suite.cc trial.cc
   probe/device_probe.cc probe/kernel_probe.cc
   report/csv.cc report/html.cc report/json.cc report/junit.cc)

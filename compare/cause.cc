@@ -52,6 +52,9 @@ std::string expand_cause(const Operands& operands, const Tensor& got,
   if (all([](double x, double y) { return x == y || (std::isnan(x) && std::isnan(y)); })) {
     return "arithmetic changes the sign of a zero or the bits of a NaN";
   }
+  const double normal = is_integer(got.type) ? 0 : format_of(got.type).min_normal();
+  if (all([&](double x, double y) { return x == 0 && std::abs(y) < normal; }))
+    return "subnormals are flushed to zero";
   if (all([](double x, double) { return x == 0; })) return "the outputs are zero";
   if (all([](double x, double) { return std::isnan(x); }))
     return "memory outside the input is read";
@@ -86,6 +89,10 @@ class Inquiry {
         has_bias_(problem.operands.op == Op::fully_connected),
         output_bits_(bound == nullptr ? 25 : format_of(got.type).precision) {
     const MatrixView expected = problem.expected.matrix();
+    meets_specials_ = !std::ranges::all_of(problem.magnitudes.rows, &Line::finite) ||
+                      !std::ranges::all_of(problem.magnitudes.cols, &Line::finite);
+    // What x86 makes of infinity minus infinity, which no poison is.
+    has_new_nan_ = load_bits(got.data(), got.type, wrong[0]) == 0xFFC0'0000;
     for (const size_t index : spread_of(wrong)) {
       const size_t row = index / expected.cols, col = index % expected.cols;
       Witness w{terms_of(product_, row, col), got.matrix().at(row, col), expected.at(row, col), 0,
@@ -138,7 +145,8 @@ class Inquiry {
     if (all([](const Witness& w) { return !std::isfinite(w.expected); })) {
       return "infinities or NaNs are lost";
     }
-    if (!all([](const Witness& w) { return !std::isinf(w.got); })) {
+    if (meets_specials_) return "an infinity or a NaN reaches outputs that it is no part of";
+    if (!all([](const Witness& w) { return !std::isinf(w.got); }) || has_new_nan_) {
       return "an input or a sum overflows, as half does past 65504";
     }
     if (!all([](const Witness& w) { return std::isnan(w.got) && std::isfinite(w.expected); }))
@@ -158,7 +166,9 @@ class Inquiry {
       if (predicts([](const Witness& w) { return w.expected + w.addend(); })) {
         return has_bias_ ? "the bias is added twice" : "beta * C is added twice";
       }
-      if (!has_bias_ && dense_ && predicts([](const Witness& w) { return w.terms.c; })) {
+      if (product_.beta != 1 && dense_ &&
+          all([](const Witness& w) { return std::abs(w.got) > 1e-30; }) &&
+          predicts([](const Witness& w) { return w.terms.c; })) {
         return "C is never written";
       }
       if (predicts([](const Witness& w) { return w.sum() + w.terms.c; })) return "beta is ignored";
@@ -182,6 +192,13 @@ class Inquiry {
               with_factors(w, normal_part(product_.a.type), normal_part(product_.b.type)));
         })) {
       return "subnormals are flushed to zero";
+    }
+    double step = kInfinity;  // Of the differences.
+    for (const Witness& w : witnesses_)
+      step = std::min(step, quantum(std::abs(w.got - w.expected)));
+    if (is_integer(product_.a.type) && witnesses_.size() > 3 && step >= 256) {
+      return fmt::format("only the low {} bits are right, as with a narrow type or mad24",
+                         std::ilogb(step));
     }
     if (dense_ && predicts([](const Witness&) { return 0.0; })) return "the outputs are zero";
     if (dense_ && predicts([](const Witness& w) { return w.mirrored; }))
@@ -223,12 +240,20 @@ class Inquiry {
     for (int bits = 23; bits > 1 && witnesses_.size() > 3; --bits) {
       for (const bool truncate : {false, true}) {
         const auto cut = [&](double x) { return round_bits(x, bits, truncate); };
+        if (predicts([&](const Witness& w) { return w.sum() + w.terms.beta * cut(w.terms.c); })) {
+          return fmt::format("{} is cut to about {} bits", has_bias_ ? "the bias" : "C", bits);
+        }
+        if (predicts([&](const Witness& w) {
+              return w.sum() / w.terms.alpha * cut(w.terms.alpha) + cut(w.terms.beta) * w.terms.c;
+            })) {
+          return fmt::format("alpha or beta is cut to about {} bits", bits);
+        }
         if (predicts([&](const Witness& w) { return with_factors(w, cut, cut); }) ||
             predicts([&](const Witness& w) { return with_factors(w, cut, same); }) ||
             predicts([&](const Witness& w) { return with_factors(w, same, cut); })) {
           // With one term, cutting a factor and cutting the product look the same.
-          return fmt::format("inputs{} are cut to about {} bits", dense_ ? "" : ", or products,",
-                             bits);
+          return fmt::format("inputs{} are cut to about {} bits",
+                             dense_ ? "" : ", products or results", bits);
         }
       }
     }
@@ -248,6 +273,7 @@ class Inquiry {
 
   Product product_;
   bool has_bias_;
+  bool meets_specials_, has_new_nan_;
   int output_bits_;
   bool dense_ = false;  // Whether outputs have several terms, and so can tell faults apart.
   std::vector<Witness> witnesses_;

@@ -10,6 +10,9 @@
 namespace ulpscope {
 namespace {
 
+constexpr char kUnwritten[] = "outputs are never written";
+constexpr char kWrongValues[] = "wrong values";
+
 using Part = std::string Verdict::*;
 
 // A pattern without its numbers, which differ from case to case.
@@ -44,17 +47,35 @@ std::vector<Vote> votes(const std::vector<const Result*>& members, Part part) {
     if (entry.second.weight >= total / (part == &Verdict::where ? 5 : 10))
       ranked.push_back(entry.second);
   }
-  std::ranges::stable_sort(ranked, std::greater(), &Vote::weight);
+  // A cause that leaves a choice comes after one that does not.
+  std::ranges::stable_sort(ranked, std::greater(), [](const Vote& vote) {
+    return std::pair(vote.gist.find(" or ") == std::string::npos, vote.weight);
+  });
   ranked.resize(std::min<size_t>(ranked.size(), 2));
   return ranked;
 }
 
+// Extreme data shows any fault in odd ways, so it speaks only for a fault that nothing else shows.
+std::vector<const Result*> voters_of(const FailureGroup& group) {
+  std::vector<const Result*> voters = group.members;
+  std::erase_if(voters, [&](const Result* result) {
+    const auto has = [&](std::string_view data) {
+      return result->test.find(data) != std::string::npos;
+    };
+    return has("=special") || has("=subnormal") || has("=wide") ||
+           failure_kind(*result) != group.kind;
+  });
+  return voters.empty() ? group.members : voters;
+}
+
 void summarise(FailureGroup& group) {
-  const std::vector<Vote> places = votes(group.members, &Verdict::where);
-  const std::vector<Vote> causes = votes(group.members, &Verdict::cause);
+  const std::vector<const Result*> voters = voters_of(group);
+  const std::vector<Vote> places = votes(voters, &Verdict::where);
+  const std::vector<Vote> causes = votes(voters, &Verdict::cause);
   // Around a thousand outputs are enough to show a pattern, and few enough to take in.
   const auto merit = [&](const Result* r) {
-    return std::tuple(!r->smallest.empty(), r->verdict ? 0 : r->reason.size(),
+    return std::tuple(!r->smallest.empty(), std::ranges::binary_search(voters, r),
+                      r->verdict ? 0 : r->reason.size(),
                       !causes.empty() && gist(*r, &Verdict::cause) == causes[0].gist,
                       !places.empty() && gist(*r, &Verdict::where) == places[0].gist,
                       r->verdict && r->verdict->rule == Rule::exact,
@@ -64,7 +85,7 @@ void summarise(FailureGroup& group) {
   for (const Part part : {&Verdict::where, &Verdict::cause}) {
     for (const Vote& vote : part == &Verdict::where ? places : causes) {
       std::map<std::string, size_t> wordings;
-      for (const Result* r : group.members) {
+      for (const Result* r : voters) {
         if (r->verdict && gist(*r, part) == vote.gist) ++wordings[*r->verdict.*part];
       }
       const auto usual =
@@ -89,11 +110,11 @@ std::string failure_kind(const Result& result) {
     case Rule::padding:
       return "padding is not zero";
     case Rule::unwritten:
-      return "outputs are never written";
+      return kUnwritten;
     case Rule::repeatability:
       return "fails only some of the time";
     default:
-      return "wrong values";
+      return kWrongValues;
   }
 }
 
@@ -105,6 +126,17 @@ std::vector<FailureGroup> group_failures(const Row& row) {
     const auto found = std::ranges::find(groups, kind, &FailureGroup::kind);
     (found != groups.end() ? *found : groups.emplace_back(FailureGroup{kind}))
         .members.push_back(result);
+  }
+  // Where beta scales C, an output that is never written holds a wrong value instead of poison.
+  const auto unwritten = std::ranges::find(groups, kUnwritten, &FailureGroup::kind);
+  const auto wrong = std::ranges::find(groups, kWrongValues, &FailureGroup::kind);
+  const auto has_beta = [](const Result* result) {
+    return result->test.find("/beta=") != std::string::npos;
+  };
+  if (unwritten != groups.end() && wrong != groups.end() &&
+      std::ranges::all_of(wrong->members, has_beta)) {
+    std::ranges::copy(wrong->members, std::back_inserter(unwritten->members));
+    groups.erase(wrong);
   }
   for (FailureGroup& group : groups) summarise(group);
   std::ranges::stable_sort(groups, std::greater(),

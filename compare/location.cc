@@ -34,7 +34,8 @@ std::string describe_axis(const std::vector<bool>& hit, std::string_view noun) {
   size_t period = 0;
   for (const size_t line : lines) period = std::gcd(period, line - first);
   if (period < 2 || first >= period || last + period < size) return "";
-  const bool at_edge = period > 2 && (first == 0 || first + 1 == period);
+  const bool at_edge =
+      period > 2 && std::has_single_bit(period) && (first == 0 || first + 1 == period);
   return fmt::format("{} {} of every {}{}", noun, first, period, at_edge ? ", a tile edge" : "");
 }
 
@@ -43,7 +44,7 @@ std::string describe_border(std::span<const size_t> wrong, size_t m, size_t n) {
   const auto all_past = [&](size_t row, size_t col) {
     return std::ranges::all_of(wrong, [&](size_t i) { return i / n >= row || i % n >= col; });
   };
-  if (std::min(m, n) < 3) return "";
+  if (std::min(m, n) < 3 || wrong.size() < std::min(m, n)) return "";
   if (all_past(m - 1, n - 1)) return "only the last row and the last column";
   for (size_t tile = 2; tile <= std::min({m, n, kLargestTile}); tile *= 2) {
     if (all_past(m / tile * tile, n / tile * tile)) {
@@ -72,14 +73,18 @@ std::string describe_location(std::span<const size_t> wrong, const Shape& shape)
   }
   constexpr std::string_view kNouns[] = {"batch item", "channel", "row", "column"};
   std::vector<std::string> parts;
+  size_t region = 1;
   for (size_t axis = 0, stride = total; axis < shape.size(); ++axis) {
     stride /= shape[axis];
     std::vector<bool> hit(shape[axis]);
     for (const size_t index : wrong) hit[index / stride % shape[axis]] = true;
+    region *= std::count(hit.begin(), hit.end(), true);
     const std::string part = describe_axis(hit, kNouns[axis + 4 - shape.size()]);
     if (!part.empty()) parts.push_back(part);
   }
-  if (!parts.empty()) return fmt::format("only {}", fmt::join(parts, " and "));
+  // A few scattered errors can fall into any pattern.
+  if (!parts.empty() && 3 * wrong.size() >= 2 * region)
+    return fmt::format("only {}", fmt::join(parts, " and "));
   return shape.size() == 2 ? describe_border(wrong, shape[0], shape[1]) : "";
 }
 

@@ -150,6 +150,24 @@ Sizes make_sizes(std::initializer_list<int64_t> leading) {
   return sizes;
 }
 
+std::vector<Sizes> remainder_shapes(bool constant_groups) {
+  Shapes shapes;
+  constexpr int64_t kSizes[] = {18, 19, 20, 21, 22, 23, 24, 25,  26,  27,  28, 29,
+                                30, 40, 48, 56, 72, 80, 96, 100, 112, 160, 192};
+  constexpr size_t kCount = std::size(kSizes);
+  for (size_t i = 0; i < kCount; ++i)
+    shapes.add({kSizes[i], kSizes[(5 * i + 3) % kCount], kSizes[(9 * i + 7) % kCount]});
+  for (int64_t i = 0; i < 64; ++i) {
+    const int64_t side = i % 2 == 0 ? 67 : 16;
+    shapes.add({constant_groups ? 65 + 27 * i % 64 : side,
+                constant_groups ? 65 + (45 * i + 9) % 64 : side, 65 + i});
+  }
+  // Past what a short can index.
+  shapes.add({33000, 2, 2});
+  shapes.add({2, 33000, 2});
+  return shapes.take();
+}
+
 std::vector<Sizes> suite_shapes(Suite suite, Op op) {
   Shapes shapes;
   if (op != Op::expand) {

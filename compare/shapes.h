@@ -12,6 +12,11 @@ Names names_of(Suite);
 
 std::vector<Sizes> suite_shapes(Suite suite, Op op);
 
+// More shapes for a product, which between them leave every remainder after whole tiles. Only a
+// kernel with `constant_groups` gets all those of m and n: for another, a driver may compile each
+// pair anew.
+std::vector<Sizes> remainder_shapes(bool constant_groups);
+
 // Sizes from the first few, the rest being 1.
 Sizes make_sizes(std::initializer_list<int64_t> leading);
 

@@ -113,13 +113,23 @@ std::string lost_coverage(const Kernel& kernel, const std::vector<Sizes>& shapes
 }  // namespace
 
 SuiteCases suite_cases(Suite suite, const Kernel& kernel, uint64_t seed) {
-  const std::vector<Sizes> shapes = suite_shapes(suite, kernel.op);
+  std::vector<Sizes> shapes = suite_shapes(suite, kernel.op);
+  const size_t crossed = shapes.size();  // The rest need exact data only.
+  if (kernel.op != Op::expand && suite != Suite::models) {
+    const auto is_constant = [](const LaunchSpec& launch) {
+      return !launch.local.empty() && are_constant(launch.local);
+    };
+    std::ranges::copy(
+        remainder_shapes(suite == Suite::full || std::ranges::all_of(kernel.launches, is_constant)),
+        std::back_inserter(shapes));
+  }
   SuiteCases result;
   std::set<std::string> seen;
   size_t wanted = 0, moved = 0, dropped = 0;
   for (size_t turn = 0; turn < shapes.size(); ++turn) {
     const std::optional<Case> shaped = nearest_admitted(kernel, {kernel.op, shapes[turn]});
-    for (const Data data : data_for(suite, kernel, shapes[turn], turn)) {
+    for (const Data data :
+         turn < crossed ? data_for(suite, kernel, shapes[turn], turn) : std::vector{Data::exact}) {
       Case test{kernel.op, shaped ? shaped->sizes : shapes[turn], data, seed};
       const Random random = Random(turn)[static_cast<uint32_t>(data)];
       if (suite != Suite::models) {

@@ -18,6 +18,10 @@ std::string refusal(const Job& job, const Reply& reply, const std::string& drive
         " for {} with global size {} and local size {}", launch.kernel,
         fmt::join(launch.global, "x"),
         launch.local.empty() ? "unset" : fmt::format("{}", fmt::join(launch.local, "x")));
+    const auto divides = [](size_t global, size_t local) { return global % local == 0; };
+    if (!launch.local.empty() && !std::ranges::equal(launch.global, launch.local, divides)) {
+      text += "; round the global size up with roundup(), or rule such sizes out with requires";
+    }
   }
   return driver_output.empty() ? text : text + "\nthe driver printed: " + driver_output;
 }
@@ -64,7 +68,11 @@ void run_trial(Session& session, const Kernel& kernel, const Case& test,
 
     Verdict verdict = judge(problem, arithmetic_of(kernel, device), got, pool,
                             {stage.poison(), test.data == Data::given});
-    if (verdict.rule == Rule::special) {
+    // These kinds of data differ from line to line, and so make patterns of their own.
+    const bool is_striped =
+        test.data == Data::scalars || (test.data >= Data::wide && test.data <= Data::special);
+    if (is_striped && verdict.rule != Rule::unwritten) verdict.where.clear();
+    if (verdict.wrong != 0 && verdict.rule != Rule::unwritten) {
       const std::string origin = stage.origin(verdict.worst[0].got_bits);
       if (!origin.empty()) verdict.cause = origin;
     }

@@ -28,7 +28,8 @@ std::vector<std::string> split_lanes(std::string_view text) {
 }
 
 // What the parameter takes, if that is not what the argument is.
-std::string mismatch(const ArgumentSpec& argument, bool is_image, const Parameter& parameter) {
+std::string mismatch(const ArgumentSpec& argument, bool is_image, bool whole_scalars,
+                     const Parameter& parameter) {
   const ArgumentKind kind = argument.kind;
   const auto unless = [](bool fits, std::string wanted) { return fits ? "" : std::move(wanted); };
   if (parameter.type.starts_with("image")) {
@@ -50,9 +51,8 @@ std::string mismatch(const ArgumentSpec& argument, bool is_image, const Paramete
   const ValueType wanted = value_type(parameter.type);
   if (wanted.bytes == 0) return "";  // A typedef. The driver checks its size.
   if (kind != ArgumentKind::value) {
-    return unless(
-        wanted.lanes == 1 && (wanted.bytes == 4 || (wanted.is_float && wanted.bytes == 8)),
-        "an integer expression; alpha and beta are floats");
+    return unless(wanted.lanes == 1 && (wanted.is_float || (whole_scalars && wanted.bytes == 4)),
+                  "an integer expression; alpha and beta are floats");
   }
   return unless(
       wanted.bytes == argument.type.bytes && wanted.lanes == argument.type.lanes &&
@@ -117,6 +117,9 @@ ArgumentSpec parse_argument(std::string_view text, std::span<const std::string> 
                     "as uint, ulong or int2",
                     where, prefix));
   }
+  if (argument.type.is_float && argument.type.lanes == 1)
+    argument.real = parse_number<double>(trim(text));
+  if (argument.real) return argument;
   for (const std::string& lane : split_lanes(text)) {
     argument.values.emplace_back(std::string(trim(lane)), scope, where);
   }
@@ -127,9 +130,11 @@ ArgumentSpec parse_argument(std::string_view text, std::span<const std::string> 
   return argument;
 }
 
-void require_fit(const ArgumentSpec& argument, bool is_image, const Parameter& parameter) {
+void require_fit(const ArgumentSpec& argument, bool is_image, bool whole_scalars,
+                 const Parameter& parameter) {
   if (parameter.type.empty()) return;
-  if (const std::string wanted = mismatch(argument, is_image, parameter); !wanted.empty()) {
+  if (const std::string wanted = mismatch(argument, is_image, whole_scalars, parameter);
+      !wanted.empty()) {
     throw Error(fmt::format("{}: argument \"{}\" does not fit parameter '{} {}', which takes {}",
                             argument.where, argument.text, parameter.type, parameter.name, wanted));
   }
@@ -147,6 +152,7 @@ Argument evaluate(const ArgumentSpec& argument, const Parameter& parameter,
     return result;
   }
   const ValueType type = argument.type;
+  if (argument.real) append(result.bytes, type, 0, *argument.real);
   for (const Expression& expression : argument.values) {
     const int64_t value = expression.evaluate(variables);
     const int64_t excess = value >> std::min<size_t>(8 * type.bytes - int{type.is_signed}, 63);

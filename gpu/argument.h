@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -28,6 +29,7 @@ struct ArgumentSpec {
   size_t memory = 0;  // Operands are numbered first, then scratch buffers.
   ValueType type;
   std::vector<Expression> values;  // One a lane, or the bytes of local memory.
+  std::optional<double> real;      // In their place, for a constant such as "float: 0.5".
 };
 
 // `memories` names the operands and then the scratch buffers.
@@ -43,7 +45,9 @@ struct Parameter {
 };
 
 // Throws an Error with file and line if the argument cannot be passed as this parameter.
-void require_fit(const ArgumentSpec& argument, bool is_image, const Parameter& parameter);
+// With `whole_scalars`, alpha and beta may be passed as integers.
+void require_fit(const ArgumentSpec& argument, bool is_image, bool whole_scalars,
+                 const Parameter& parameter);
 
 // alpha and beta have become values here.
 struct Argument {

@@ -84,10 +84,6 @@ Parameter parameter_of(const Build& build, const std::string& kernel, size_t i) 
   return found == build.signatures.end() ? Parameter{} : found->second.parameters.at(i);
 }
 
-bool is_constant(const std::vector<Expression>& expressions) {
-  return std::ranges::all_of(expressions, [](const Expression& e) { return e.slots().none(); });
-}
-
 std::string exceeded_by_memory(const Memory& memory, const Device& device) {
   if (memory.width > device.max_image_width || memory.height > device.max_image_height) {
     return fmt::format("is past the device's image limit of {}x{}", device.max_image_width,
@@ -158,6 +154,7 @@ std::string unsupported(const Kernel& kernel, const Device& device) {
 
 void require_fit(const Kernel& kernel, const Build& build) {
   if (kernel.clblast) return;
+  std::vector<bool> passed(kernel.operands.size());
   for (const LaunchSpec& launch : kernel.launches) {
     const auto found = build.signatures.find(launch.kernel);
     std::vector<std::string> words;
@@ -177,8 +174,15 @@ void require_fit(const Kernel& kernel, const Build& build) {
       const ArgumentSpec& argument = launch.arguments[i];
       const bool is_operand =
           argument.kind == ArgumentKind::memory && argument.memory < kernel.operands.size();
-      require_fit(argument, is_operand && kernel.operands[argument.memory].image, parameters[i]);
+      require_fit(argument, is_operand && kernel.operands[argument.memory].image,
+                  kernel.claim.accumulate == Accumulate::i32, parameters[i]);
+      if (is_operand) passed[argument.memory] = true;
     }
+  }
+  for (size_t i = 0; i < passed.size(); ++i) {
+    if (passed[i] || !kernel.uses(i)) continue;
+    throw Error(
+        fmt::format("{}: no launch is given {}", kernel.launches[0].where, memory_name(kernel, i)));
   }
 }
 
@@ -232,7 +236,7 @@ std::string exceeded_limit(const Kernel& kernel, const Build& build, const Devic
     size_t local_bytes = signature.local_bytes;
     for (size_t i = 0; i < launch.arguments.size(); ++i) {
       const Argument& argument = launch.arguments[i];
-      if (argument.kind == ArgumentKind::local && is_constant(specs[l]->arguments[i].values)) {
+      if (argument.kind == ArgumentKind::local && are_constant(specs[l]->arguments[i].values)) {
         local_bytes += argument.number;
       }
       if (argument.kind == ArgumentKind::memory &&
@@ -249,7 +253,7 @@ std::string exceeded_limit(const Kernel& kernel, const Build& build, const Devic
       return fmt::format("{} needs {} bytes of local memory, past the device's limit of {}",
                          launch.kernel, local_bytes, device.local_bytes);
     }
-    if (!is_constant(specs[l]->local)) continue;
+    if (!are_constant(specs[l]->local)) continue;
     // A driver's limit for one kernel may be too modest, so it counts only after a refusal.
     const size_t limit = refused ? signature.max_group_size : device.max_group_size;
     bool too_large = product(launch.local) > limit;

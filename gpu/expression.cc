@@ -187,6 +187,10 @@ Expression::Expression(std::string text, const Scope& scope, std::string where)
   if (slots().none()) std::ignore = evaluate({});
 }
 
+bool are_constant(const std::vector<Expression>& expressions) {
+  return std::ranges::all_of(expressions, [](const Expression& e) { return e.slots().none(); });
+}
+
 void Expression::fail(std::string_view problem) const {
   constexpr size_t kShown = 80;
   throw Error(fmt::format("{}: in \"{}{}\": {}", where_, text_.substr(0, kShown),

@@ -68,4 +68,6 @@ class Expression {
   size_t root_ = 0;
 };
 
+bool are_constant(const std::vector<Expression>& expressions);
+
 }  // namespace ulpscope

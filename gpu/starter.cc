@@ -63,8 +63,8 @@ bool is_memory(const Parameter& p) {
          p.space == AddressSpace::constant;
 }
 
-// By name where that is known. The other operands and sizes are then taken in order.
-std::vector<std::string> guess_arguments(Op op, const std::vector<Parameter>& parameters) {
+// Empty where the parameter's name or type does not tell.
+std::vector<std::string> known_arguments(Op op, const std::vector<Parameter>& parameters) {
   const std::map<std::string, std::string> usual = usual_names(op);
   const Names operands = operand_names(op);
   std::vector<std::string> arguments;
@@ -77,11 +77,23 @@ std::vector<std::string> guess_arguments(Op op, const std::vector<Parameter>& pa
                         : fits                         ? found->second
                                                        : "");
   }
+  return arguments;
+}
+
+// The other operands and sizes are taken in order, and an offset belongs to the operand before it.
+std::vector<std::string> guess_arguments(Op op, const std::vector<Parameter>& parameters) {
+  std::vector<std::string> arguments = known_arguments(op, parameters);
+  const Names operands = operand_names(op);
   const bool has_bias = std::ranges::count_if(parameters, is_memory) > 3;
   for (size_t i = 0; i < parameters.size(); ++i) {
     if (!arguments[i].empty()) continue;
     arguments[i] = "FILL_IN";
     if (value_type(parameters[i].type).is_float && !is_memory(parameters[i])) continue;
+    if (i > 0 && contains_ignoring_case(parameters[i].name, "offset")) {
+      if (std::ranges::count(operands, arguments[i - 1]) != 0)
+        arguments[i] = arguments[i - 1] + "_offset";
+      continue;
+    }
     for (const std::string_view candidate : is_memory(parameters[i]) ? operands : size_names(op)) {
       if (std::ranges::count(arguments, candidate) != 0 || (candidate == "bias" && !has_bias))
         continue;
@@ -109,6 +121,11 @@ std::vector<std::string> guess_global(const Starter& starter) {
   };
   if (starter.op == Op::expand) {
     const std::string w = "w * w_times", h = "h * h_times", planes = "n * n_times * c * c_times";
+    const auto is_image = [](const Parameter& p) { return p.type.starts_with("image"); };
+    if (std::ranges::any_of(starter.signature.parameters, is_image)) {
+      const std::string blocks = "ceildiv(c * c_times, 4)", rows = "n * n_times * " + h;
+      return uses('2') ? std::vector{blocks, w, rows} : std::vector{blocks + " * " + w, rows};
+    }
     if (uses('2')) return {w, h, planes};
     return uses('1') ? std::vector{w, planes + " * " + h}
                      : std::vector{planes + " * " + h + " * " + w};
@@ -134,6 +151,7 @@ std::string operand_line(const std::string& operand, const Parameter& parameter)
 std::string starter_file(const Starter& starter) {
   const std::vector<Parameter>& parameters = starter.signature.parameters;
   const std::vector<std::string> arguments = guess_arguments(starter.op, parameters);
+  const std::vector<std::string> known = known_arguments(starter.op, parameters);
   std::string operands, lines, defines;
   for (size_t i = 0; i < parameters.size(); ++i) {
     const Parameter& p = parameters[i];
@@ -141,9 +159,12 @@ std::string starter_file(const Starter& starter) {
     const ValueType type = value_type(p.type);
     const bool needs_prefix =
         type.bytes != 0 && !type.is_float && (type.bytes != 4 || type.lanes != 1);
-    lines += fmt::format("  {:<16} # {} {}\n",
-                         fmt::format("\"{}{}\",", needs_prefix ? p.type + ": " : "", arguments[i]),
-                         p.type, p.name);
+    lines += fmt::format(
+        "  {:<16} # {} {}{}\n",
+        fmt::format("\"{}{}\",", needs_prefix ? p.type + ": " : "", arguments[i]), p.type, p.name,
+        !known[i].empty()                   ? ""
+        : arguments[i].ends_with("_offset") ? " (a guess, in elements; for bytes, multiply)"
+                                            : " (a guess)");
   }
   for (const auto& [key, value] : starter.defines) {
     defines += fmt::format("{}{} = {}", defines.empty() ? "" : ", ", key,

@@ -158,6 +158,11 @@ def test_loops_that_a_driver_cuts_short_are_put_down_to_it():
     assert result["status"] == "pass" or result["reason"].endswith("65535: suspect the driver")
 
 
+def test_a_wrong_layout_in_the_file_is_pointed_out():
+    kernel = gemm_kernel("plain", PLAIN_LOOP, 'operands.b.layout = "col"')
+    assert 'pass with layout = "row" for b' in run(kernel, SMALL).results[0]["reason"]
+
+
 def test_a_broken_kernel_is_put_down_to_the_kernel():
     env = drivers("libpocl.so.2", "libRusticlOpenCL.so.1") | {"RUSTICL_ENABLE": "llvmpipe"}
     outcome = run(BROKEN_GEMM, SMALL, env=env)

@@ -101,6 +101,8 @@ def test_any_other_refused_launch_fails():
         (', "k"]', "]", "plain.toml:6: args has 5 arguments, but the kernel takes 6"),
         ('"k"]', '"ulong: k"]', "plain.toml:6: argument \"ulong: k\" does not fit"),
         ('"c", "m"', '"m", "c"', "plain.toml:6: argument \"m\" does not fit"),
+        ('"a", "b"', '"a", "a"', "plain.toml:6: no launch is given b"),
+        ('"k"]', '"alpha"]', "alpha and beta are floats"),
         ('kernel = "gemm"', 'kernel = "gem"', "no kernel 'gem'; it has: gemm"),
         ('"m"]\nlocal', '"m / (k - 5)"]\nlocal', "plain.toml:7: in \"m / (k - 5)\": division by"),
         ("local =", 'when = "m > 3"\nlocal =', "no launch admits"),
