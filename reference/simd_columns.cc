@@ -20,12 +20,14 @@ struct Dots {
     double* sums;
   };
   const double* a;
-  Values<double> sums;
+  Vector<double> sums[kParts<double>];
+
+  HWY_INLINE Dots() {}
 
   HWY_INLINE void start(const Job& job, size_t col, size_t cols) {
     double padded[kLanes] = {};
     std::copy_n(job.sums + col, cols, padded);
-    for (size_t i = 0; i < sums.size(); ++i)
+    for (size_t i = 0; i < kParts<double>; ++i)
       sums[i] = hn::LoadU(kDoubles, padded + i * kLanesOf<double>);
     a = job.a;
   }
@@ -33,12 +35,12 @@ struct Dots {
   HWY_INLINE void take(Bits row) {
     const auto factor = hn::Set(kDoubles, *a++);
     const Values<double> b = values_of<double>(row);
-    for (size_t i = 0; i < sums.size(); ++i) sums[i] = hn::MulAdd(factor, b[i], sums[i]);
+    for (size_t i = 0; i < kParts<double>; ++i) sums[i] = hn::MulAdd(factor, b[i], sums[i]);
   }
 
   HWY_INLINE void finish(const Job& job, size_t col, size_t cols) const {
     double padded[kLanes];
-    store<double>(sums, padded);
+    store_parts(sums, padded);
     std::copy_n(padded, cols, job.sums + col);
   }
 };
@@ -48,12 +50,14 @@ struct Dots {
 struct Description {
   using Job = Line*;
   Bits max_of_all, max, min, quantum;
-  Values<double> sums;
+  Vector<double> sums[kParts<double>];
+
+  HWY_INLINE Description() {}
 
   HWY_INLINE void start(Job, size_t, size_t) {
     max_of_all = max = splat(0);
     min = quantum = splat(~0U);
-    sums.fill(hn::Zero(kDoubles));
+    for (auto& sum : sums) sum = hn::Zero(kDoubles);
   }
 
   HWY_INLINE void take(Bits row) {
@@ -67,12 +71,12 @@ struct Description {
     max = hn::Max(max, bits);
     max_of_all = hn::Max(max_of_all, hn::BitCast(kBits, hn::Abs(hn::BitCast(kFloats, row))));
     const Values<double> wide = values_of<double>(bits);
-    for (size_t i = 0; i < sums.size(); ++i) sums[i] = sums[i] + wide[i];
+    for (size_t i = 0; i < kParts<double>; ++i) sums[i] = sums[i] + wide[i];
   }
 
   HWY_NOINLINE void finish(Job lines, size_t col, size_t cols) const {
     double found[5][kLanes];
-    store<double>(sums, found[0]);
+    store_parts(sums, found[0]);
     store(max, found[1]);
     store(min + splat(1), found[2]);
     store(quantum + splat(1), found[3]);

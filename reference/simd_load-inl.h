@@ -129,9 +129,12 @@ HWY_INLINE Bits load(const void* data, size_t first) {
   }
 }
 
-// kLanes values of T, which takes two vectors if T is double.
+// kLanes values of T, which takes two vectors if T is double. On Arm, GCC cannot inline a vector's
+// constructor into an implicit one, so arrays like this must not be default-initialised.
 template <class T>
-using Values = std::array<Vector<T>, kLanes / kLanesOf<T>>;
+constexpr size_t kParts = kLanes / kLanesOf<T>;
+template <class T>
+using Values = std::array<Vector<T>, kParts<T>>;
 
 template <class T>
 HWY_INLINE Values<T> values_of(Bits bits) {
@@ -150,13 +153,13 @@ HWY_INLINE Values<T> values_of(Bits bits) {
 }
 
 template <class T>
-HWY_INLINE void store(const Values<T>& values, T* to) {
-  for (size_t i = 0; i < values.size(); ++i) hn::StoreU(values[i], Tag<T>(), to + i * kLanesOf<T>);
+HWY_INLINE void store_parts(const Vector<T>* parts, T* to) {
+  for (size_t i = 0; i < kParts<T>; ++i) hn::StoreU(parts[i], Tag<T>(), to + i * kLanesOf<T>);
 }
 
 template <class T>
 HWY_INLINE void store(Bits bits, T* to) {
-  store<T>(values_of<T>(bits), to);
+  store_parts<T>(values_of<T>(bits).data(), to);
 }
 
 // Zero for an infinity or a NaN.

@@ -62,33 +62,67 @@ HWY_INLINE Square transposed_halves(const Square& columns) {
   return transposed(pairs);
 }
 
-// A whole vector from each of kLanes columns, transposed.
-template <Type kType>
-struct Rows {
-  static constexpr bool kHalves = bit_width(kType) == 16 && kLanes > 1;
-  static constexpr size_t kCount = kHalves ? 2 * kLanes : kLanes;
-  Square square;
-
-  HWY_INLINE void read(const Stored<kType>* column, size_t stride) {
-    Square columns;
+// A whole vector from each of kLanes columns.
+template <Type kType, class Element>
+HWY_INLINE Square load_columns(const Element* column, size_t stride) {
+  Square square{};
 #pragma GCC unroll 16
-    for (Bits& bits : columns) {
-      bits = load < kHalves ? Type::i32 : kType > (column, 0);
-      advance(column, stride);
-    }
-    square = kHalves ? transposed_halves(columns) : transposed(columns);
+  for (Bits& bits : square) {
+    bits = load<kType>(column, 0);
+    advance(column, stride);
   }
+  return square;
+}
 
-  HWY_INLINE Bits operator[](size_t row) const {
-    if (!kHalves) return square[row];
-    return load<kType>(&square[row / 8 * 4 + row % 4], row / 4 % 2 * kLanes);
+// Gives a sink the rows of so many whole squares. Prefetches are spread among the rows, as a
+// burst would stall.
+template <Type kType, class Sink>
+HWY_INLINE void scan_squares(const Stored<kType>* data, size_t stride, size_t squares, size_t ahead,
+                             Sink& sink) {
+  for (size_t i = 0; i < squares; ++i, data += kLanes) {
+    const Square square = transposed(load_columns<kType>(data, stride));
+    const auto* soon = data + ahead;
+#pragma GCC unroll 16
+    for (const Bits& row : square) {
+      sink.take(row);
+      prefetch(soon);
+      advance(soon, stride);
+    }
   }
-};
+}
+
+// The same for 16-bit elements. Each square is transposed before the last one is used, so that the
+// sink never waits for it.
+template <Type kType, class Sink>
+HWY_INLINE void scan_squares_of_halves(const uint16_t* data, size_t stride, size_t squares,
+                                       size_t ahead, Sink& sink) {
+  constexpr Tag<Stored<kType>> kHalves;
+  HWY_ALIGN uint16_t buffers[2][kLanes][2 * kLanes];
+  for (size_t i = 0; i <= squares; ++i) {
+    if (i < squares) {
+      const Square square =
+          transposed_halves(load_columns<Type::i32>(data + i * 2 * kLanes, stride));
+#pragma GCC unroll 16
+      for (size_t j = 0; j < kLanes; ++j) {
+        hn::Store(hn::BitCast(kHalves, square[j]), kHalves, buffers[i % 2][j]);
+      }
+    }
+    if (i == 0) continue;
+    const auto* soon = data + (i - 1) * 2 * kLanes + ahead;
+#pragma GCC unroll 32
+    for (size_t row = 0; row < 2 * kLanes; ++row) {
+      sink.take(load<kType>(buffers[(i - 1) % 2][row / 8 * 4 + row % 4], row / 4 % 2 * kLanes));
+      if (row % 2 != 0) continue;
+      prefetch(soon);
+      advance(soon, stride);
+    }
+  }
+}
 
 // The rows of a square at the edge of a matrix whose columns are contiguous, padded with zeros.
 template <Type kType>
 HWY_NOINLINE Square load_edge(const MatrixView& from, size_t first, size_t rows, size_t cols) {
-  Square square;
+  Square square{};
   for (size_t i = 0; i < kLanes; ++i) {
     square[i] =
         i < cols ? gather<kType>(from.data, first + i * from.col_stride, 1, rows) : splat(0);
@@ -100,24 +134,15 @@ HWY_NOINLINE Square load_edge(const MatrixView& from, size_t first, size_t rows,
 // prefetches the elements that lie `ahead` places later.
 template <Type kType, class Sink>
 HWY_INLINE Sink scan_columns(const MatrixView& from, const Block& block, size_t ahead, Sink sink) {
-  constexpr size_t kRows = Rows<kType>::kCount;
+  constexpr bool kHalves = bit_width(kType) == 16 && kLanes > 1;
+  constexpr size_t kRows = kHalves ? 2 * kLanes : kLanes;
   const size_t first = from.index(block.row, block.col), stride = from.col_stride;
   const size_t squares = bit_width(kType) >= 8 && block.cols == kLanes ? block.rows / kRows : 0;
   const auto* const data = static_cast<const Stored<kType>*>(from.data);
-  // Each square is read before the last one is used, so that the sink never waits for it.
-  Rows<kType> buffers[2];
-  for (size_t i = 0; i <= squares; ++i) {
-    if (i < squares) buffers[i % 2].read(data + first + i * kRows, stride);
-    if (i == 0) continue;
-    const Rows<kType>& rows = buffers[(i - 1) % 2];
-    const auto* soon = data + first + (i - 1) * kRows + ahead;
-#pragma GCC unroll 32
-    for (size_t row = 0; row < kRows; ++row) {
-      sink.take(rows[row]);
-      if (row % (kRows / kLanes) != 0) continue;
-      prefetch(soon);
-      advance(soon, stride);
-    }
+  if constexpr (kHalves) {
+    scan_squares_of_halves<kType>(data + first, stride, squares, ahead, sink);
+  } else if constexpr (bit_width(kType) >= 8) {
+    scan_squares<kType>(data + first, stride, squares, ahead, sink);
   }
   for (size_t row = squares * kRows; row < block.rows; row += kLanes) {
     const size_t rows = std::min(kLanes, block.rows - row);
