@@ -226,7 +226,7 @@ class Inquiry {
         heads[i] += witnesses_[i].terms.term(count - 1);
       }
       if (predicts([&](const Witness& w) { return w.expected - tails[&w - witnesses_.data()]; })) {
-        return fmt::format("the terms from k = {} on are lost", k - count);
+        return fmt::format("the terms from k = {} on are lost: the last {}", k - count, count);
       }
       if (predicts([&](const Witness& w) { return w.expected - heads[&w - witnesses_.data()]; })) {
         return fmt::format("the terms before k = {} are lost", count);

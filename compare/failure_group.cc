@@ -90,9 +90,10 @@ void summarise(FailureGroup& group) {
       }
       const auto usual =
           std::ranges::max_element(wordings, {}, [](const auto& entry) { return entry.second; });
-      group.patterns.push_back(fmt::format("{} ({} case{}{})", usual->first, vote.count,
-                                           vote.count == 1 ? "" : "s",
-                                           wordings.size() > 1 ? " like this" : ""));
+      const bool is_shown = gist(*group.example, part) == vote.gist;
+      group.patterns.push_back(fmt::format(
+          "{} ({} case{}{})", is_shown ? *group.example->verdict.*part : usual->first, vote.count,
+          vote.count == 1 ? "" : "s", wordings.size() > 1 ? " like this" : ""));
     }
   }
 }

@@ -4,9 +4,9 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 
 tools/setup.sh lint
-if [[ ! -x build/venv/bin/ruff ]]; then
+if [[ ! -x build/venv/bin/mypy ]]; then
   /usr/bin/python3 -m venv build/venv
-  build/venv/bin/pip install --quiet ruff==0.6.9
+  build/venv/bin/pip install --quiet ruff==0.6.9 mypy==1.11.2 numpy==1.26.4
 fi
 
 files() { git ls-files -z --cached --others --exclude-standard -- "$@"; }
@@ -14,5 +14,6 @@ files '*.h' '*.cc' '*.cl' '*.js' | xargs -0 clang-format --dry-run --Werror
 files '*.sh' .ci/run | xargs -0 shellcheck
 files '*.py' | xargs -0 build/venv/bin/ruff check --no-cache --line-length 100 --select E,F,W,B,I
 files '*.py' | xargs -0 build/venv/bin/ruff format --no-cache --line-length 100 --check
+files '*.py' ':!tests' | xargs -0 build/venv/bin/mypy --strict --cache-dir build/mypy
 files '*.cc' | xargs -0 -n 1 -P "$(nproc)" clang-tidy -p build --quiet \
   --extra-arg=-Wno-unknown-warning-option --extra-arg=-fno-caret-diagnostics

@@ -51,11 +51,11 @@ std::vector<std::string> crossovers(const Run& run) {
       while (first != row.results.begin() &&
              *first[-1]->timing.*time < host_seconds[first[-1]->test])
         --first;
-      if (first == row.results.end()) return "not at the largest size";
+      if (first == row.results.end()) return "not even at the largest size";
       if (first == row.results.begin()) return "at every size";
       return "from " + (*first)->test.substr(0, (*first)->test.find("/data="));
     };
-    sentences.push_back(fmt::format("{} on {} beats the host: {}; with transfers, {}", row.kernel,
+    sentences.push_back(fmt::format("{} on {} beats the host {}; with transfers, {}", row.kernel,
                                     row.device, wins(&Timing::seconds),
                                     wins(&Timing::with_transfers)));
   }

@@ -17,7 +17,7 @@ const svg = (tag, attributes, ...children) =>
 // Three significant digits. Infinity is stored as null.
 function number(value) {
   if (value === null) return 'inf';
-  if (value !== 0 && (value < 1e-3 || value >= 1e6)) {
+  if (value !== 0 && (value < 1e-3 || value >= 1e5)) {
     return value.toExponential(2).replace(/\.?0+e/, 'e').replace('e+', 'e');
   }
   return String(Number(value.toPrecision(3)));
@@ -162,10 +162,11 @@ function mapChart(rows) {
                           width,
                           height,
                           fill: 'var(--fail)',
+                          'shape-rendering': 'crispEdges',
                           'fill-opacity': 0.4 + 0.6 * Math.min(9, digit.charCodeAt(0) - 48) / 9,
                         })));
   const frame = svg(
       'rect',
       {x: 1, y: 1, width: 180, height: height * rows.length, fill: 'var(--panel)', class: 'rule'});
-  return figure('Where', 'wrong outputs are filled', 182, height * rows.length + 2, [frame, cells]);
+  return figure('Where', 'it is wrong', 182, height * rows.length + 2, [frame, cells]);
 }
