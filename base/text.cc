@@ -26,8 +26,11 @@ std::vector<std::string_view> split(std::string_view text, char separator) {
 }
 
 bool contains_ignoring_case(std::string_view text, std::string_view part) {
-  const auto lower = [](unsigned char letter) { return std::tolower(letter); };
-  return part.empty() || !std::ranges::search(text, part, {}, lower, lower).empty();
+  const auto alike = [](unsigned char x, unsigned char y) {
+    return std::tolower(x) == std::tolower(y);
+  };
+  return part.empty() ||
+         std::search(text.begin(), text.end(), part.begin(), part.end(), alike) != text.end();
 }
 
 std::string printable(std::string_view text) {

@@ -12,7 +12,7 @@ constexpr double kAccuracyMargin = 8;
 
 // The part of an error that underflow and the output's rounding do not explain, as a share of S.
 inline double excess(double error, double absolute, double scale) {
-  return (error > absolute) & (scale > 0) ? (error - absolute) / scale : 0;
+  return ((error > absolute) & (scale > 0)) ? (error - absolute) / scale : 0;
 }
 
 // Where the excess is greatest, from a pass over all outputs.

@@ -153,8 +153,8 @@ std::optional<Case> nearest_admitted(const Kernel& kernel, Case test) {
     std::ranges::move(requirement.conjuncts(), std::back_inserter(conditions));
   }
   // Sizes are settled before the strides that follow from them.
-  std::ranges::stable_partition(
-      conditions, [](const Expression& e) { return (e.slots() >> kMaxSizes).none(); });
+  std::stable_partition(conditions.begin(), conditions.end(),
+                        [](const Expression& e) { return (e.slots() >> kMaxSizes).none(); });
   for (size_t step = 0; step <= 4 * conditions.size(); ++step) {
     const Variables variables = variables_of(kernel, test);
     const auto broken =

@@ -130,8 +130,8 @@ ULPSCOPE_VECTORISED void Bound::fill_run(size_t row, size_t col, size_t count, c
     const double error = exact ? 0 : gamma * (scale + lost) + lost;
     const double size = std::abs(expected[j]);
     const double step = larger(binade(size + error), output_normal) * epsilon;
-    const double stored = (exact & (quantum(size) >= step) ? 0 : rounding * step) +
-                          ((size - error < flushed) & (size + error > 0) ? flushed : 0);
+    const double stored = ((exact & (quantum(size) >= step)) ? 0 : rounding * step) +
+                          (((size - error < flushed) & (size + error > 0)) ? flushed : 0);
     allowances.scale[j] = scale;
     allowances.total[j] = error + stored;
     // Only the rounding that did happen counts here: the result is near the expected value.

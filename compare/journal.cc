@@ -27,7 +27,7 @@ Descriptor lock_for_appending(const std::filesystem::path& path) {
 }  // namespace
 
 Journal::Journal(std::filesystem::path path, const Run& run, bool resumes)
-    : path_(std::move(path)) {
+    : path_(std::move(path)), has_results_(!run.results.empty()) {
   const Descriptor old = lock_for_appending(path_);
   if (!resumes && !std::filesystem::is_empty(path_))
     std::filesystem::rename(path_, path_.string() + ".old");
@@ -37,9 +37,14 @@ Journal::Journal(std::filesystem::path path, const Run& run, bool resumes)
   file_ = lock_for_appending(path_);
 }
 
+Journal::~Journal() {
+  if (!has_results_) unlink(path_.c_str());
+}
+
 void Journal::append(const Result& result) {
   if (result.status == Status::not_run) return;
   write_all(file_, to_json(result) + '\n', path_);
+  has_results_ = true;
   // A write outlives this process. In case a driver takes the machine down, sync once a second.
   if (const std::time_t now = std::time(nullptr); now != synced_) {
     if (fdatasync(file_.get()) != 0) throw_file_error("write", path_);

@@ -17,6 +17,11 @@ class Journal {
   // unfinished journal is kept as PATH.old. Throws if another process is writing it.
   Journal(std::filesystem::path path, const Run& run, bool resumes);
 
+  Journal(const Journal&) = delete;
+  Journal& operator=(const Journal&) = delete;
+  // Removes the file if it holds no results.
+  ~Journal();
+
   void append(const Result& result);
   // For when the reports are safely written.
   void remove();
@@ -24,6 +29,7 @@ class Journal {
  private:
   std::filesystem::path path_;
   Descriptor file_;
+  bool has_results_;
   std::time_t synced_ = 0;
 };
 

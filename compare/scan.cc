@@ -75,7 +75,7 @@ ULPSCOPE_VECTORISED double survey_run(const double* got, const double* expected,
     used = larger(allowed > 0 ? error / allowed : 0, used);
     exact += allowed == 0 ? 1 : 0;
     // Where the result itself underflows, there is nothing to say.
-    unjudged += (allowed >= scale) & (scale >= least_normal) & (allowed < kInfinity) ? 1 : 0;
+    unjudged += ((allowed >= scale) & (scale >= least_normal) & (allowed < kInfinity)) ? 1 : 0;
     const double scaled = excess(error, 0, scale);
     scaled_squares += scaled * scaled;
     excesses[j] = excess(error, allowances.absolute[j], scale);
