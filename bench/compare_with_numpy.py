@@ -60,7 +60,10 @@ def main(program: str) -> None:
                 command += [f"--{name}", f"{name}.npy"]
             ours, theirs = seconds(command, folder), seconds([sys.executable, "-c", SCRIPT], folder)
         ratios.append(theirs / ours)
-        print(f"| {m}×{n}×{k} | {b.dtype} | {ours:.3f} | {theirs:.3f} | {ratios[-1]:.1f} |", flush=True)
+        print(
+            f"| {m}×{n}×{k} | {b.dtype} | {ours:.3f} | {theirs:.3f} | {ratios[-1]:.1f} |",
+            flush=True,
+        )
     print(f"\nGeometric mean {statistics.geometric_mean(ratios):.1f}, with NumPy {np.__version__}")
 
 

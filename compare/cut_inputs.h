@@ -17,7 +17,7 @@ struct SampledOutput {
   double excess;  // As `excess` gives it.
 };
 
-// How many outputs to give it. With fewer than about 128 it finds nothing.
+// How many outputs to give it. It needs over a hundred to find anything.
 constexpr size_t kCutSample = 512;
 
 // The bits that the inputs were cut to, if the errors follow what that cut predicts and no legal

@@ -40,7 +40,14 @@ std::vector<std::string> crossovers(const Run& run) {
     best = std::min(best, result.timing->seconds);
   }
   std::vector<std::string> sentences;
-  for (Row& row : rows_of(run.results)) {
+  std::vector<Row> series;  // CLBlast does two operations under one name.
+  for (const Row& row : rows_of(run.results)) {
+    for (const std::string_view op : names_of(Op{})) {
+      std::erase_if(series.emplace_back(row).results,
+                    [&](const Result* r) { return !r->test.starts_with(op); });
+    }
+  }
+  for (Row& row : series) {
     std::erase_if(row.results,
                   [&](const Result* r) { return !r->timing || !host_seconds.contains(r->test); });
     if (row.results.empty() || run.device(row.device).kind == "host") continue;
@@ -51,12 +58,12 @@ std::vector<std::string> crossovers(const Run& run) {
       while (first != row.results.begin() &&
              *first[-1]->timing.*time < host_seconds[first[-1]->test])
         --first;
-      if (first == row.results.end()) return "not even at the largest size";
-      if (first == row.results.begin()) return "at every size";
-      return "from " + (*first)->test.substr(0, (*first)->test.find("/data="));
+      if (first == row.results.end()) return "loses at the largest size";
+      if (first == row.results.begin()) return "wins at every size";
+      return "wins from " + (*first)->test.substr(0, (*first)->test.find("/data="));
     };
-    sentences.push_back(fmt::format("{} on {} beats the host {}; with transfers, {}", row.kernel,
-                                    row.device, wins(&Timing::seconds),
+    sentences.push_back(fmt::format("{} on {}, against the host: {}; with transfers, {}",
+                                    row.kernel, row.device, wins(&Timing::seconds),
                                     wins(&Timing::with_transfers)));
   }
   return sentences;

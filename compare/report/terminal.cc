@@ -198,7 +198,7 @@ std::string verdict_text(const Verdict& verdict) {
         "  detects   ",
         fmt::format(
             "the smallest error that this data could have shown by its size is {} of S in RMS, "
-            "as from inputs of {:.0f} bits",
+            "as from inputs of {:.0f} bits, beyond any rounding to a narrower output",
             short_number(verdict.detectable), verdict.detectable_bits));
   }
   std::string_view label = "worst";

@@ -195,7 +195,8 @@ TEST(Verdict, NamesTheCause) {
   };
   EXPECT_EQ(cause([](Terms& t) { t.a.back() = 0; }), "one term is lost: the last");
   EXPECT_EQ(cause([](Terms& t) { t.a[1500] *= 2; }), "one term is counted twice: k = 1500");
-  EXPECT_EQ(cause([](Terms& t) { t.a.resize(2992); }), "the terms from k = 2992 on are lost");
+  EXPECT_EQ(cause([](Terms& t) { t.a.resize(2992); }),
+            "the terms from k = 2992 on are lost: the last 9");
   EXPECT_EQ(cause([](Terms& t) { t.alpha = 1; }), "alpha is ignored");
   EXPECT_EQ(cause([](Terms& t) { t.beta = 1; }), "beta is ignored");
   EXPECT_EQ(cause([](Terms& t) { t.beta = 0; }), "beta * C is not added");

@@ -42,7 +42,9 @@ def tf32(x):
 def test_the_reference_has_the_plain_loops_bits():
     a, b, c = normal(13, 301), normal(301, 17).astype(np.float16), normal(13, 17)
     got = reference("--alpha", 2, "--beta", -0.5, a=np.asfortranarray(a), b=b.astype(">f2"), c=c)
-    assert got.dtype == np.float64 and np.array_equal(got, 2 * in_order(a, b) - 0.5 * c.astype(float))
+    assert got.dtype == np.float64 and np.array_equal(
+        got, 2 * in_order(a, b) - 0.5 * c.astype(float)
+    )
     got = reference(input=a.reshape(1, 13, 301), weights=b.T, bias=c[0])
     assert np.array_equal(got, (in_order(a, b) + c[0])[None])
 
@@ -50,7 +52,9 @@ def test_the_reference_has_the_plain_loops_bits():
 def test_f16alt_weights_with_flushing():
     weights = np.array([[0x7C00, 0x3C00], [0x0001, 0x7FFF], [0x0001, 0]], np.uint16)
     x = np.array([[2.0**-110, 2.0**-130]], np.float32)
-    got = reference("--type", "weights=f16alt", "--round", "f32", "--flush", input=x, weights=weights)
+    got = reference(
+        "--type", "weights=f16alt", "--round", "f32", "--flush", input=x, weights=weights
+    )
     assert got.dtype == np.float32 and got.tolist() == [[2.0**-94, 0, 0]]
 
 

@@ -2,7 +2,17 @@
 
 from pathlib import Path
 
-from conftest import BROKEN_GEMM, MY_GEMM, PLAIN_LOOP, RUSTICL, SMALL, gemm_kernel, repeated, run, ulpscope
+from conftest import (
+    BROKEN_GEMM,
+    MY_GEMM,
+    PLAIN_LOOP,
+    RUSTICL,
+    SMALL,
+    gemm_kernel,
+    repeated,
+    run,
+    ulpscope,
+)
 
 TINY = [
     "gemm/m=1/n=1/k=1",
@@ -36,7 +46,11 @@ def test_small_cases_pass_on_rusticl():
     assert len(kernels_that_passed(outcome)) >= 15
 
 
-OCLGRIND = {"OCL_ICD_VENDORS": "/usr/lib/oclgrind/liboclgrind-rt-icd.so", "OCLGRIND_DATA_RACES": "1"}
+OCLGRIND = {
+    "OCL_ICD_VENDORS": "/usr/lib/oclgrind/liboclgrind-rt-icd.so",
+    "OCLGRIND_DATA_RACES": "1",
+    "ASAN_OPTIONS": "new_delete_type_mismatch=0",  # Oclgrind deletes its images as buffers.
+}
 
 
 def test_they_are_clean_under_oclgrind():
@@ -73,4 +87,4 @@ def test_bench_times_only_what_is_right():
         assert 0 < row["seconds_p10"] <= row["seconds"] <= row["seconds_p90"]
         assert abs(row["gflops"] * row["seconds"] * 1e9 - 2 * 40 * 50 * 61) < 1e-3
     assert rows["my_gemm"]["peak_share"] > 0 and rows["eigen_f32"]["max_ulp"] > 0
-    assert "beats the host" in outcome.out
+    assert "against the host" in outcome.out

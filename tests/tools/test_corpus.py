@@ -14,7 +14,9 @@ SEEDS = int(os.environ.get("ULPSCOPE_SEEDS", 0))
 
 
 def files(folder):
-    return pytest.mark.parametrize("path", sorted(CORPUS.glob(f"{folder}/*.toml")), ids=lambda p: p.stem)
+    return pytest.mark.parametrize(
+        "path", sorted(CORPUS.glob(f"{folder}/*.toml")), ids=lambda p: p.stem
+    )
 
 
 @files("faulty")

@@ -55,7 +55,13 @@ def visit(path):
 def test_the_page():
     stored = run(BROKEN_GEMM, more=["--kernel", MY_GEMM]).run
     stored["results"].append(
-        {"case": HOSTILE, "kernel": HOSTILE, "device": HOSTILE, "status": "crash", "reason": HOSTILE}
+        {
+            "case": HOSTILE,
+            "kernel": HOSTILE,
+            "device": HOSTILE,
+            "status": "crash",
+            "reason": HOSTILE,
+        }
     )
     Path("run.json").write_text(json.dumps(stored))
     ulpscope("probe", "--json", "probe.json")
@@ -78,7 +84,8 @@ def test_the_page():
 def test_100000_results_make_a_small_page():
     stored = run(BROKEN_GEMM, SMALL, "gemm/k=8").run
     stored["results"] = [
-        stored["results"][i % 2] | {"kernel": f"k{i % 47}", "case": f"gemm/m={i + 1}/k={i % 999 + 1}"}
+        stored["results"][i % 2]
+        | {"kernel": f"k{i % 47}", "case": f"gemm/m={i + 1}/k={i % 999 + 1}"}
         for i in range(100_000)
     ]
     Path("run.json").write_text(json.dumps(stored))

@@ -45,7 +45,10 @@ KNOWN = {
         {"rounding": "toward zero"},
     ),
     "half": (
-        loop(f"vstore_half(sum + {TERM}, 0, h); sum = vload_half(0, h)", "short s; half* h = (half*)&s;"),
+        loop(
+            f"vstore_half(sum + {TERM}, 0, h); sum = vload_half(0, h)",
+            "short s; half* h = (half*)&s;",
+        ),
         'accumulate = "f16"',
         {"accumulator bits": "11"},
     ),

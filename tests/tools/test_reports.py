@@ -9,7 +9,17 @@ from xml.etree import ElementTree
 
 import numpy as np
 from conftest import (
-    BROKEN_GEMM, FAULTY_DRIVER, MY_GEMM, PLAIN_LOOP, ROOT, RUSTICL, SMALL, drivers, gemm_kernel, run, ulpscope,
+    BROKEN_GEMM,
+    FAULTY_DRIVER,
+    MY_GEMM,
+    PLAIN_LOOP,
+    ROOT,
+    RUSTICL,
+    SMALL,
+    drivers,
+    gemm_kernel,
+    run,
+    ulpscope,
 )
 
 WHOLE = "gemm/m=3/n=4/k=8/data=normal/seed=1"  # Passes with the broken kernel too.
@@ -21,7 +31,16 @@ def test_hostile_text_stays_text():
     kernel = gemm_kernel("@x $(touch pwned) 'y'", "sum = 1;")
     noisy = gemm_kernel("noisy", "\n#error ]]> PLACE\n")
     Path("noisy.cl").write_bytes(Path("noisy.cl").read_bytes().replace(b"PLACE", b"\xff\x01"))
-    more = ["--kernel", noisy, "--junit", "run.xml", "--csv", "run.csv", "--write-baseline", "known"]
+    more = [
+        "--kernel",
+        noisy,
+        "--junit",
+        "run.xml",
+        "--csv",
+        "run.csv",
+        "--write-baseline",
+        "known",
+    ]
     outcome = run(kernel, SMALL, more=more, env=env)
     name = HOSTILE[:-2] + "\ufffd\ufffd"
     assert outcome.statuses == ["fail", "build_error"]
@@ -154,7 +173,9 @@ def test_a_miscompile_is_put_down_to_the_driver():
 
 def test_loops_that_a_driver_cuts_short_are_put_down_to_it():
     """Mesa 22.3's llvmpipe ends a work-item's loops after 65535 turns."""
-    (result,) = run(gemm_kernel("plain", PLAIN_LOOP), "gemm/k=70000/data=exact", env=RUSTICL).results
+    (result,) = run(
+        gemm_kernel("plain", PLAIN_LOOP), "gemm/k=70000/data=exact", env=RUSTICL
+    ).results
     assert result["status"] == "pass" or result["reason"].endswith("65535: suspect the driver")
 
 

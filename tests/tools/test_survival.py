@@ -10,7 +10,16 @@ from pathlib import Path
 
 import pytest
 from conftest import (
-    BROKEN_GEMM, FAULTY_DRIVER, MY_GEMM, PLAIN_LOOP, PROGRAM, SMALL, drivers, gemm_kernel, run, ulpscope,
+    BROKEN_GEMM,
+    FAULTY_DRIVER,
+    MY_GEMM,
+    PLAIN_LOOP,
+    PROGRAM,
+    SMALL,
+    drivers,
+    gemm_kernel,
+    run,
+    ulpscope,
 )
 
 CASES = [f"gemm/m={m}/n=4/k=5" for m in (1, 2, 3)]
@@ -99,7 +108,9 @@ def wait_until(condition):
 
 
 def start(*arguments):
-    return subprocess.Popen([PROGRAM, *arguments], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    return subprocess.Popen(
+        [PROGRAM, *arguments], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+    )
 
 
 def journal_lines():

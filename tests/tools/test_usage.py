@@ -8,7 +8,17 @@ from pathlib import Path
 
 import pytest
 from conftest import (
-    BROKEN_GEMM, FAULTY_DRIVER, MY_GEMM, PLAIN_LOOP, PROGRAM, ROOT, SMALL, drivers, gemm_kernel, run, ulpscope,
+    BROKEN_GEMM,
+    FAULTY_DRIVER,
+    MY_GEMM,
+    PLAIN_LOOP,
+    PROGRAM,
+    ROOT,
+    SMALL,
+    drivers,
+    gemm_kernel,
+    run,
+    ulpscope,
 )
 
 SUBCOMMANDS = "devices list init run probe bench reference compare report diff".split()
@@ -99,12 +109,12 @@ def test_any_other_refused_launch_fails():
     "old, new, message",
     [
         (', "k"]', "]", "plain.toml:6: args has 5 arguments, but the kernel takes 6"),
-        ('"k"]', '"ulong: k"]', "plain.toml:6: argument \"ulong: k\" does not fit"),
-        ('"c", "m"', '"m", "c"', "plain.toml:6: argument \"m\" does not fit"),
+        ('"k"]', '"ulong: k"]', 'plain.toml:6: argument "ulong: k" does not fit'),
+        ('"c", "m"', '"m", "c"', 'plain.toml:6: argument "m" does not fit'),
         ('"a", "b"', '"a", "a"', "plain.toml:6: no launch is given b"),
         ('"k"]', '"alpha"]', "alpha and beta are floats"),
         ('kernel = "gemm"', 'kernel = "gem"', "no kernel 'gem'; it has: gemm"),
-        ('"m"]\nlocal', '"m / (k - 5)"]\nlocal', "plain.toml:7: in \"m / (k - 5)\": division by"),
+        ('"m"]\nlocal', '"m / (k - 5)"]\nlocal', 'plain.toml:7: in "m / (k - 5)": division by'),
         ("local =", 'when = "m > 3"\nlocal =', "no launch admits"),
     ],
 )
@@ -171,7 +181,9 @@ def test_a_full_disk_is_an_error_and_loses_nothing():
     assert outcome.code == 2 and Path("run.json").read_bytes() == before
     assert not list(Path().glob(".ulpscope*"))
     with open("/dev/full", "w") as full:
-        assert subprocess.run([PROGRAM, "list"], stdout=full, stderr=subprocess.PIPE).returncode == 2
+        assert (
+            subprocess.run([PROGRAM, "list"], stdout=full, stderr=subprocess.PIPE).returncode == 2
+        )
 
 
 def test_help_has_examples_and_the_manual_has_every_option():
@@ -180,5 +192,7 @@ def test_help_has_examples_and_the_manual_has_every_option():
     for subcommand in SUBCOMMANDS:
         text = ulpscope(subcommand, "--help").out
         assert f"Examples:\n  ulpscope {subcommand}" in text
-        options = {line.split()[0].split(",")[-1] for line in text.splitlines() if line[:3] == "  -"}
+        options = {
+            line.split()[0].split(",")[-1] for line in text.splitlines() if line[:3] == "  -"
+        }
         assert not [option for option in options if option not in manual]

@@ -170,7 +170,7 @@ function speedView(timings) {
   return [
     html('h2', {}, 'CPU against GPU'), html('div', {class: 'charts wide'}, charts),
     foldable(
-        {class: 'card'}, 'Where each kernel beats the CPU',
+        {class: 'card'}, 'Where each kernel wins',
         () => html('ul', {}, run.crossovers.map(text => html('li', {}, text))),
         run.crossovers.length < 9),
     foldable({class: 'card'}, 'All timings', figures, false)
