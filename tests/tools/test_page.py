@@ -15,7 +15,8 @@ pytestmark = pytest.mark.skipif(not shutil.which("chromium"), reason="Chromium i
 HOSTILE = "</script><img src=x onerror=console.error(1)><!--{data}"
 
 VISITOR = """<script>
-const cards = () => [...document.querySelectorAll('#kernels .card > summary b')].map(b => b.textContent);
+const cards = () =>
+  [...document.querySelectorAll('#kernels .card > summary b')].map(b => b.textContent);
 function filtered(id, value) {
   byId(id).value = value;
   byId(id).dispatchEvent(new Event('input', {bubbles: true}));
@@ -44,10 +45,8 @@ def visit(path):
     assert not re.search(r"""(src|href)=["']?https?:""", page)
     Path("visited.html").write_text(page.replace("</body>", VISITOR + "</body>"))
     browser = "chromium --headless --no-sandbox --disable-gpu --disable-background-networking"
-    done = subprocess.run(
-        [*browser.split(), "--user-data-dir=profile", "--enable-logging=stderr", "--dump-dom", "visited.html"],
-        capture_output=True, text=True, check=True, timeout=120,
-    )  # fmt: skip
+    browser += " --user-data-dir=profile --enable-logging=stderr --dump-dom visited.html"
+    done = subprocess.run(browser.split(), capture_output=True, text=True, check=True, timeout=120)
     assert [line for line in done.stderr.splitlines() if "CONSOLE" in line] == []
     return json.loads(html.unescape(re.search('<pre id="seen">(.*)</pre>', done.stdout, re.S)[1]))
 
