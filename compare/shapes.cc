@@ -63,6 +63,9 @@ void add_products(Suite suite, Shapes& shapes) {
   shapes.add({1031, 1029, 2});
   shapes.add({301, 301, 270});
   shapes.add({515, 517, 521});
+  // A single row often has code of its own.
+  shapes.add({1, 64, 256});
+  shapes.add({1, 1025, 67});
   if (suite == Suite::quick) return;
 
   // An orthogonal array: every pair of sizes meets on every pair of axes.
@@ -162,7 +165,10 @@ std::vector<Sizes> remainder_shapes(bool constant_groups) {
     shapes.add({constant_groups ? 65 + 27 * i % 64 : side,
                 constant_groups ? 65 + (45 * i + 9) % 64 : side, 65 + i});
   }
-  // Past what a short can index.
+  for (int64_t k = 65; k <= 80; ++k) shapes.add({1, 67, k});
+  // Each factor past 2^20 elements, and each side past what a short can index.
+  shapes.add({1025, 3, 1029});
+  shapes.add({5, 1025, 1031});
   shapes.add({33000, 2, 2});
   shapes.add({2, 33000, 2});
   return shapes.take();

@@ -80,14 +80,16 @@ void choose_scalars(const Kernel& kernel, Random random, Case& test) {
 
 // All packed, all aligned, or each operand its own way.
 void choose_layout(const Kernel& kernel, Random random, Case& test) {
+  constexpr int32_t kPast16Bits = 66001;
   const int32_t style = random.between(0, 3);
   for (uint32_t i = 0; i < kernel.operands.size() && style != 0; ++i) {
     if (kernel.mentioned[offset_slot(i)]) {
       test.offsets[i] = style == 1 ? pick(random[i][0], {0, 32, 64, 1024})
-                                   : pick(random[i][0], {0, 1, 2, 3, 4, 13, 67});
+                                   : pick(random[i][0], {0, 1, 2, 3, 4, 13, 67, kPast16Bits});
     }
-    const int32_t gap =
+    int32_t gap =
         style == 1 ? pick(random[i][1], {0, 16, 32}) : pick(random[i][1], {0, 1, 3, 4, 6});
+    if (gap == 6 && work(test.sizes) < 1000 && std::ranges::max(test.sizes) < 32) gap = kPast16Bits;
     if (kernel.mentioned[stride_slot(i)] && gap != 0) {
       test.strides[i] = int32_t(packed_stride(kernel, test.sizes, i)) + gap;
     }

@@ -76,6 +76,12 @@ TEST(Suite, QuickCoversWhatTheManualPromises) {
   }
   EXPECT_TRUE(has([](const Case& c) { return c.offsets[0] % 2 == 1 && c.strides[0] % 2 == 1; }));
   EXPECT_TRUE(has([](const Case& c) { return c.alpha == 0.0F; }));
+  EXPECT_TRUE(has([](const Case& c) { return c.offsets[0] > 65536; }));
+  EXPECT_TRUE(has([](const Case& c) { return c.strides[0] > 65536 && c.sizes[0] > 1; }));
+  for (int64_t remainder = 0; remainder < 64; ++remainder) {
+    EXPECT_TRUE(has([&](const Case& c) { return c.sizes[2] > 64 && c.sizes[2] % 64 == remainder; }))
+        << remainder;
+  }
   EXPECT_FALSE(has([](const Case& c) { return c.offsets[1] != 0 || c.strides[2] != 0; }));
 }
 
