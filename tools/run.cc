@@ -60,6 +60,8 @@ std::vector<Result> earlier_results(const RunOptions& options, const Run& run) {
   if (!earlier && fs::is_regular_file(json)) earlier = read_run(json);
   if (!earlier) return {};
   require_resumable(*earlier, run);
+  // Only this run's baseline may excuse a failure.
+  for (Result& result : earlier->results) result.known = false;
   return std::move(earlier->results);
 }
 

@@ -85,6 +85,8 @@ def test_baselines():
     assert (same.code, same.statuses) == (0, ["fail", "pass"])
     assert ElementTree.parse("run.xml").getroot().get("failures") == "0"
 
+    assert run(BROKEN_GEMM, SMALL, WHOLE, more=["--resume"]).code == 1
+
     news = run(BROKEN_GEMM, "gemm/k=7", more=known)
     assert news.code == 1
     assert "1 new failures" in news.out and "1 missing" in news.out and SMALL in news.out
