@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <csignal>
+#include <initializer_list>
 
 namespace ulpscope {
 namespace {
@@ -15,8 +16,8 @@ void catch_interrupts() {
   for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
     struct sigaction old = {};
     sigaction(number, nullptr, &old);
-    if (number != SIGHUP || old.sa_handler != SIG_IGN)
-      sigaction(number, &action, nullptr);  // nohup
+    const bool under_nohup = number == SIGHUP && old.sa_handler == SIG_IGN;
+    if (!under_nohup) sigaction(number, &action, nullptr);
   }
 }
 

@@ -83,7 +83,7 @@ Emulated emulate(const Terms& terms, const Claim& claim, const Form& form) {
   const double weight = on_a || on_b ? 1 : alpha;
   double sums[kMaxLanes];
   std::fill_n(sums, form.lanes, 0.0);
-  if (addend_first) sums[0] = addend;
+  sums[0] = addend_first ? addend : 0;
   for (size_t i = 0, lane = 0; i < terms.size();
        ++i, lane = lane + 1 == form.lanes ? 0 : lane + 1) {
     const size_t t = form.twist == Twist::reversed ? terms.size() - 1 - i : i;

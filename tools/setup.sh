@@ -8,32 +8,39 @@ packages=(
   libpthreadpool-dev libpugixml-dev libtomlplusplus-dev libxxhash-dev nlohmann-json3-dev
   ocl-icd-opencl-dev opencl-clhpp-headers pocl-opencl-icd
 )
+optional=()
 for purpose in "$@"; do
   case $purpose in
     test)
       packages+=(
         dpkg-dev file libbenchmark-dev libgmock-dev libgtest-dev libmpfr-dev librapidcheck-dev
-        mesa-opencl-icd oclgrind procps python3-jsonschema python3-numpy python3-pytest
+        mesa-opencl-icd procps python3-jsonschema python3-numpy python3-pytest
       )
-      # Ubuntu has Chromium only as a snap. The page's tests use it if it is there.
-      if grep -qx ID=debian /etc/os-release; then packages+=(chromium); fi
+      # Not every release has these. Without one, its tests are reported as skipped.
+      optional+=(chromium oclgrind)
       ;;
     lint) packages+=(clang-format clang-tidy git python3-venv shellcheck) ;;
     *) echo "usage: $0 [test] [lint]" >&2 && exit 2 ;;
   esac
 done
 
+is_installed() { [[ $(dpkg-query -W -f '${db:Status-Status}' "$1" 2>/dev/null) == installed ]]; }
+is_offered() { [[ $(apt-cache madison "$1") ]]; }
+apt_get() {
+  local as_root=(env DEBIAN_FRONTEND=noninteractive)
+  ((EUID == 0)) || as_root=(sudo "${as_root[@]}")
+  "${as_root[@]}" apt-get -qq -o DPkg::Lock::Timeout=300 "$@"
+}
+
 missing=()
 for package in "${packages[@]}"; do
-  if [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) != installed ]]; then
-    missing+=("$package")
-  fi
+  is_installed "$package" || missing+=("$package")
+done
+((${#missing[@]} == 0)) || apt_get update
+for package in "${optional[@]}"; do
+  if ! is_installed "$package" && is_offered "$package"; then missing+=("$package"); fi
 done
 ((${#missing[@]} > 0)) || exit 0
 
-as_root=(env DEBIAN_FRONTEND=noninteractive)
-((EUID == 0)) || as_root=(sudo "${as_root[@]}")
 echo "Installing ${missing[*]}"
-"${as_root[@]}" apt-get update -qq
-"${as_root[@]}" apt-get install -y -qq --no-install-recommends -o DPkg::Lock::Timeout=300 \
-  "${missing[@]}"
+apt_get install -y --no-install-recommends "${missing[@]}"

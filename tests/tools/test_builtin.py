@@ -1,7 +1,9 @@
 """The built-in kernels, on real drivers."""
 
+import shutil
 from pathlib import Path
 
+import pytest
 from conftest import (
     BROKEN_GEMM,
     MY_GEMM,
@@ -51,8 +53,10 @@ OCLGRIND = {
     "OCLGRIND_DATA_RACES": "1",
     "ASAN_OPTIONS": "new_delete_type_mismatch=0",  # Oclgrind deletes its images as buffers.
 }
+needs_oclgrind = pytest.mark.skipif(not shutil.which("oclgrind"), reason="Oclgrind is missing")
 
 
+@needs_oclgrind
 def test_they_are_clean_under_oclgrind():
     outcome = ulpscope("run", *repeated("--case", TINY), "--json", "run.json", env=OCLGRIND)
     assert outcome.code == 0, outcome.out
@@ -60,6 +64,7 @@ def test_they_are_clean_under_oclgrind():
     assert len(kernels_that_passed(outcome)) >= 23
 
 
+@needs_oclgrind
 def test_oclgrind_catches_a_stray_read_that_does_no_harm():
     kernel = gemm_kernel("peek", PLAIN_LOOP + "if (((volatile global float*)x)[k] == 7) sum = 0;")
     assert run(kernel, SMALL).code == 0
