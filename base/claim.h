@@ -1,7 +1,10 @@
 // The arithmetic that a kernel says it does. This is what is put to the test.
 #pragma once
 
+#include <string>
+
 #include "ulpscope/base/names.h"
+#include "ulpscope/base/type.h"
 
 namespace ulpscope {
 
@@ -23,5 +26,19 @@ struct Claim {
 
   auto operator<=>(const Claim&) const = default;
 };
+
+// What operands of this type are summed in, unless a claim says otherwise.
+constexpr Accumulate usual_accumulator(Type operands) {
+  return is_integer(operands) ? Accumulate::i32 : Accumulate::f32;
+}
+
+// Throws an Error if operands of this type cannot be summed in that accumulator.
+void require_accumulator(Accumulate accumulator, Type operands);
+
+// Reads an accumulator's name. Throws an Error unless it suits operands of this type.
+Accumulate parse_accumulator(std::string_view text, Type operands);
+
+// Such as "f32 sums, truncated".
+std::string describe(const Claim& claim);
 
 }  // namespace ulpscope

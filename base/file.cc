@@ -32,7 +32,7 @@ class Replacement {
   Replacement& operator=(const Replacement&) = delete;
   ~Replacement() { unlink(temporary_.c_str()); }
 
-  [[nodiscard]] const Descriptor& file() const { return file_; }
+  [[nodiscard]] int fd() const { return file_.get(); }
 
   void commit() {
     std::error_code missing;
@@ -63,22 +63,31 @@ void throw_file_error(std::string_view action, const fs::path& path) {
   throw Error(fmt::format("cannot {} {}: {}", action, path.string(), std::strerror(errno)));
 }
 
-std::string read_text(const fs::path& path, size_t limit) {
+std::string read_all(const Descriptor& file, size_t limit, const fs::path& path) {
   const auto require_within_limit = [&](size_t size) {
     if (size > limit) {
       throw Error(fmt::format("{} is larger than the limit of {} MiB", path.string(), limit >> 20));
     }
   };
-  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  if (file.get() < 0) throw_file_error("read", path);
   if (fs::is_regular_file(path)) require_within_limit(fs::file_size(path));
-  std::string text;
+  std::string bytes;
   char block[1 << 16];
   while (const ssize_t count = read(file.get(), block, sizeof block)) {
     if (count < 0) throw_file_error("read", path);
-    text.append(block, count);
-    require_within_limit(text.size());
+    bytes.append(block, count);
+    require_within_limit(bytes.size());
   }
+  return bytes;
+}
+
+Descriptor open_for_reading(const fs::path& path) {
+  Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (file.get() < 0) throw_file_error("read", path);
+  return file;
+}
+
+std::string read_text(const fs::path& path, size_t limit) {
+  std::string text = read_all(open_for_reading(path), limit, path);
   if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) {
     throw Error(fmt::format("{} is UTF-16; save it as UTF-8", path.string()));
   }
@@ -108,9 +117,9 @@ void for_each_line(const fs::path& path, const std::function<void(std::string_vi
   }
 }
 
-void write_all(const Descriptor& file, std::string_view bytes, const fs::path& path) {
+void write_all(int fd, std::string_view bytes, const fs::path& path) {
   while (!bytes.empty()) {
-    const ssize_t count = write(file.get(), bytes.data(), bytes.size());
+    const ssize_t count = TEMP_FAILURE_RETRY(write(fd, bytes.data(), bytes.size()));
     if (count < 0) throw_file_error("write", path);
     bytes.remove_prefix(count);
   }
@@ -120,11 +129,11 @@ void write_file(const fs::path& path, std::initializer_list<std::string_view> pi
   if (is_stream(path)) {
     const Descriptor file(open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC));
     if (file.get() < 0) throw_file_error("write", path);
-    for (const std::string_view piece : pieces) write_all(file, piece, path);
+    for (const std::string_view piece : pieces) write_all(file.get(), piece, path);
     return;
   }
   Replacement replacement(path);
-  for (const std::string_view piece : pieces) write_all(replacement.file(), piece, path);
+  for (const std::string_view piece : pieces) write_all(replacement.fd(), piece, path);
   replacement.commit();
 }
 

@@ -30,6 +30,11 @@ class Descriptor {
 // Throws "cannot ACTION PATH: " and the text of errno.
 [[noreturn]] void throw_file_error(std::string_view action, const std::filesystem::path& path);
 
+Descriptor open_for_reading(const std::filesystem::path& path);
+
+// Every byte up to the end of a file or a pipe. Refuses more than `limit`.
+std::string read_all(const Descriptor& file, size_t limit, const std::filesystem::path& path);
+
 // The file's text without a byte-order mark and with LF line ends. Refuses more than `limit` bytes.
 std::string read_text(const std::filesystem::path& path, size_t limit);
 
@@ -38,7 +43,8 @@ std::string read_text(const std::filesystem::path& path, size_t limit);
 void for_each_line(const std::filesystem::path& path,
                    const std::function<void(std::string_view)>& visit);
 
-void write_all(const Descriptor& file, std::string_view bytes, const std::filesystem::path& path);
+// `path` names the descriptor in an Error.
+void write_all(int fd, std::string_view bytes, const std::filesystem::path& path);
 
 // Whether the path is a device or a pipe, which can be written to but not replaced.
 bool is_stream(const std::filesystem::path& path);

@@ -1,5 +1,6 @@
 #include "ulpscope/base/operation.h"
 
+#include <algorithm>
 #include <functional>
 #include <numeric>
 
@@ -29,6 +30,13 @@ Names names_of(Op) {
 Names names_of(ExpandMode) {
   static constexpr std::string_view kNames[] = {"tile", "repeat"};
   return kNames;
+}
+
+Sizes make_sizes(std::initializer_list<int64_t> leading) {
+  Sizes sizes;
+  sizes.fill(1);
+  std::ranges::copy(leading, sizes.begin());
+  return sizes;
 }
 
 Names size_names(Op op) { return signature(op).sizes; }

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <initializer_list>
 #include <vector>
 
 #include "ulpscope/base/names.h"
@@ -25,6 +26,9 @@ constexpr size_t kMaxOperands = 4;
 // An operation's sizes, in the order of `size_names`. Unused ones are 1. Both products keep rows,
 // columns and terms in that order: fully_connected's batch, outputs and inputs are m, n and k.
 using Sizes = std::array<int64_t, kMaxSizes>;
+
+// Sizes from the first few, the rest being 1.
+Sizes make_sizes(std::initializer_list<int64_t> leading);
 
 Names size_names(Op op);
 

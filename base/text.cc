@@ -25,6 +25,14 @@ std::vector<std::string_view> split(std::string_view text, char separator) {
   return pieces;
 }
 
+std::string_view first_line(std::string_view text) { return text.substr(0, text.find('\n')); }
+
+std::string replace_all(std::string_view text, char letter, std::string_view replacement) {
+  return fmt::to_string(fmt::join(split(text, letter), replacement));
+}
+
+bool is_name_letter(unsigned char letter) { return std::isalnum(letter) != 0 || letter == '_'; }
+
 bool contains_ignoring_case(std::string_view text, std::string_view part) {
   const auto alike = [](unsigned char x, unsigned char y) {
     return std::tolower(x) == std::tolower(y);
@@ -58,7 +66,7 @@ std::string shell_word(std::string_view text) {
            std::string_view("_-+=/.,:@%").find(letter) != std::string_view::npos;
   };
   if (!text.empty() && std::ranges::all_of(text, is_plain)) return std::string(text);
-  return fmt::format("'{}'", fmt::join(split(text, '\''), "'\\''"));
+  return fmt::format("'{}'", replace_all(text, '\'', "'\\''"));
 }
 
 std::string fingerprint(std::string_view bytes) {

@@ -16,6 +16,13 @@ std::string_view trim(std::string_view text);
 // The pieces between separators, empty ones included.
 std::vector<std::string_view> split(std::string_view text, char separator);
 
+std::string_view first_line(std::string_view text);
+
+std::string replace_all(std::string_view text, char letter, std::string_view replacement);
+
+// Whether a letter may be part of a name in C.
+bool is_name_letter(unsigned char letter);
+
 bool contains_ignoring_case(std::string_view text, std::string_view part);
 
 // Valid UTF-8 with no control characters but tab and line feed: safe in a terminal and in XML.

@@ -1,5 +1,7 @@
 #include "ulpscope/base/type.h"
 
+#include <fmt/format.h>
+
 #include "ulpscope/base/error.h"
 
 namespace ulpscope {
@@ -10,10 +12,21 @@ Names names_of(Type) {
   return kNames;
 }
 
-Type parse_operand_type(std::string_view text) {
-  if (text == name(Type::f64)) {
+void require_operand_type(Type type) {
+  if (type == Type::f64) {
     throw Error("f64 is not supported: a reference that sums in fp64 cannot judge fp64 arithmetic");
   }
+}
+
+void require_same_kind(Type first, Type second) {
+  if (is_integer(first) != is_integer(second)) {
+    throw Error(fmt::format("integer and floating-point operands cannot be mixed: {} and {}",
+                            name(first), name(second)));
+  }
+}
+
+Type parse_operand_type(std::string_view text) {
+  if (text == name(Type::f64)) require_operand_type(Type::f64);
   const Names all = names_of(Type{});
   return static_cast<Type>(index_of(all.first(all.size() - 1), text, "type"));
 }

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "ulpscope/base/names.h"
+#include "ulpscope/base/sizes.h"
 
 namespace ulpscope {
 
@@ -14,6 +15,12 @@ namespace ulpscope {
 enum class Type { f32, f16, f16alt, bf16, i32, u1, u2, u4, u8, u16, f64 };
 
 Names names_of(Type);
+
+// Throws an Error for f64, which cannot be judged.
+void require_operand_type(Type type);
+
+// Throws an Error unless both are integer types, or neither is.
+void require_same_kind(Type first, Type second);
 
 // Reads the type of an operand, and so refuses f64.
 Type parse_operand_type(std::string_view text);
@@ -28,7 +35,7 @@ constexpr bool is_integer(Type type) { return type >= Type::i32 && type <= Type:
 // Bytes that hold `count` elements. Packed types fill whole cells.
 constexpr size_t storage_bytes(Type type, size_t count) {
   const size_t bits = count * bit_width(type);
-  return is_integer(type) ? (bits + 31) / 32 * 4 : bits / 8;
+  return is_integer(type) ? ceil_div(bits, 32) * 4 : bits / 8;
 }
 
 }  // namespace ulpscope

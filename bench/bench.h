@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include "ulpscope/compare/runner.h"
+#include "ulpscope/compare/run/runner.h"
 
 namespace ulpscope {
 

@@ -59,7 +59,7 @@ std::vector<double> time_in_turn(const std::vector<Operands>& copies,
 
 DeviceRecord host_record(pthreadpool_t pool) {
   return {.name = fmt::format("host CPU, {} threads", pthreadpool_get_threads_count(pool)),
-          .kind = "host"};
+          .kind = std::string(kHostKind)};
 }
 
 std::vector<Result> bench_host(const Case& test, pthreadpool_t pool) {

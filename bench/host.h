@@ -3,8 +3,8 @@
 
 #include <vector>
 
-#include "ulpscope/compare/case.h"
-#include "ulpscope/compare/result.h"
+#include "ulpscope/compare/report/result.h"
+#include "ulpscope/compare/suite/case.h"
 
 namespace ulpscope {
 

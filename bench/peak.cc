@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "ulpscope/bench/timing.h"
-#include "ulpscope/compare/trial.h"
+#include "ulpscope/compare/run/trial.h"
 #include "ulpscope/gpu/catalog.h"
 
 namespace ulpscope {

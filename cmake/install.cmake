@@ -3,9 +3,9 @@ include(CMakePackageConfigHelpers)
 
 set(package_dir "${CMAKE_INSTALL_LIBDIR}/cmake/ulpscope")
 
-install(TARGETS ulpscope_program ulpscope-worker)
+install(TARGETS ulpscope_program)
 install(TARGETS ulpscope ulpscope_base ulpscope_reference ulpscope_compare ulpscope_gpu
-  ulpscope_runner ulpscope_bench EXPORT ulpscope)
+  ulpscope_runner ulpscope_bench ulpscope-worker EXPORT ulpscope)
 install(DIRECTORY base reference gpu compare bench DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}/ulpscope"
   FILES_MATCHING PATTERN "*.h"
   REGEX "/(gpu/(kernels|clblast|probes|worker)|compare/report/page|bench/cpu)$" EXCLUDE)

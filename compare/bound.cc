@@ -16,14 +16,6 @@ double span_of(double value) { return value == 0 ? 1 : value / quantum(value); }
 
 }  // namespace
 
-void read_run(const MatrixView& matrix, size_t row, size_t col, std::span<double> values) {
-  if (matrix.col_stride == 1) {
-    widen(matrix.data, matrix.type, row * matrix.row_stride + col, values);
-  } else {
-    for (size_t i = 0; i < values.size(); ++i) values[i] = matrix.at(row, col + i);
-  }
-}
-
 Bound::Bound(const Problem& problem, const Arithmetic& arithmetic, Type output)
     : problem_(problem),
       arithmetic_(arithmetic),
@@ -143,9 +135,9 @@ ULPSCOPE_VECTORISED void Bound::fill_run(size_t row, size_t col, size_t count, c
 
 void Bound::fill(size_t row, size_t col, size_t count, Allowances& allowances) const {
   double sums[kRun], c[kRun];
-  read_run(problem_.magnitudes.sums.matrix(), row, col, {sums, count});
+  problem_.magnitudes.sums.matrix().read_run(row, col, {sums, count});
   if (product_.beta != 0) {
-    read_run(product_.c, row, col, {c, count});
+    product_.c.read_run(row, col, {c, count});
   } else {
     std::fill_n(c, count, 0.0);
   }

@@ -60,7 +60,4 @@ class Bound {
   Lines rows_, cols_;
 };
 
-// Reads a run of one row of any matrix.
-void read_run(const MatrixView& matrix, size_t row, size_t col, std::span<double> values);
-
 }  // namespace ulpscope

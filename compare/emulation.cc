@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "ulpscope/compare/arithmetic.h"
-#include "ulpscope/compare/bound.h"
+#include "ulpscope/compare/vectorised.h"
 
 namespace ulpscope {
 namespace {
@@ -46,8 +46,8 @@ Terms terms_of(const Product& product, size_t row, size_t col) {
   const size_t k = product.a.cols;
   Terms terms{std::vector<double>(k), std::vector<double>(k), product.alpha, product.beta,
               product.beta != 0 ? product.c.at(row, col) : 0};
-  read_run(product.a, row, 0, terms.a);
-  read_run(product.b.transposed(), col, 0, terms.b);
+  product.a.read_run(row, 0, terms.a);
+  product.b.transposed().read_run(col, 0, terms.b);
   return terms;
 }
 

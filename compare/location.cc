@@ -6,6 +6,8 @@
 #include <functional>
 #include <numeric>
 
+#include "ulpscope/base/sizes.h"
+
 namespace ulpscope {
 namespace {
 
@@ -63,8 +65,15 @@ std::vector<size_t> coordinates(size_t index, const Shape& shape) {
   return result;
 }
 
+std::vector<size_t> witnesses_among(std::span<const size_t> wrong) {
+  const size_t count = std::min<size_t>(wrong.size(), 11);
+  std::vector<size_t> chosen(count);
+  for (size_t i = 0; i < count; ++i) chosen[i] = wrong[(2 * i + 1) * wrong.size() / (2 * count)];
+  return chosen;
+}
+
 std::string describe_location(std::span<const size_t> wrong, const Shape& shape) {
-  const size_t total = std::accumulate(shape.begin(), shape.end(), size_t{1}, std::multiplies<>());
+  const size_t total = element_count(shape);
   if (wrong.size() == total) return "";
   if (wrong.size() == 1 && std::ranges::count(shape, total) == 0) {
     return wrong[0] + 1 == total ? "only the last element"
@@ -95,13 +104,13 @@ std::vector<std::string> location_map(std::span<const size_t> wrong, size_t rows
   for (const size_t i : wrong) ++counts[i / cols * height / rows * width + i % cols * width / cols];
   // How many of `size` lines fall into region `i` of `regions`.
   const auto extent = [](size_t i, size_t regions, size_t size) {
-    return ((i + 1) * size + regions - 1) / regions - (i * size + regions - 1) / regions;
+    return ceil_div((i + 1) * size, regions) - ceil_div(i * size, regions);
   };
   std::vector<std::string> map(height);
   for (size_t y = 0; y < height; ++y) {
     for (size_t x = 0; x < width; ++x) {
       const size_t area = extent(y, height, rows) * extent(x, width, cols);
-      map[y] += char('0' + (9 * counts[y * width + x] + area - 1) / area);
+      map[y] += char('0' + ceil_div(9 * counts[y * width + x], area));
     }
   }
   return map;

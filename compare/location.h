@@ -11,6 +11,9 @@ namespace ulpscope {
 
 std::vector<size_t> coordinates(size_t index, const Shape& shape);
 
+// A few, evenly spread.
+std::vector<size_t> witnesses_among(std::span<const size_t> wrong);
+
 // Such as "only the last row". Empty if there is no pattern. `shape` is a matrix's or NCHW.
 std::string describe_location(std::span<const size_t> wrong, const Shape& shape);
 

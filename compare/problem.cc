@@ -47,8 +47,7 @@ Sizes sizes_of(const Operands& operands) {
       throw Error(describe(i) + ", which is empty");
     }
   }
-  Sizes sizes;
-  sizes.fill(1);
+  Sizes sizes = make_sizes({});
   if (op == Op::expand) {
     if (tensors[0].shape.size() != 4) throw Error(describe(0) + ", but must be (n, c, h, w)");
     std::ranges::copy(operands.times, std::ranges::copy(tensors[0].shape, sizes.begin()).out);

@@ -6,17 +6,20 @@
 #include <functional>
 #include <numeric>
 
+#include "ulpscope/base/sizes.h"
 #include "ulpscope/reference/parallel.h"
 
 namespace ulpscope {
 namespace {
 
-// Splits `count` units of `size` elements among at most 64 scans, and merges those in order. The
-// split does not depend on the pool, so neither does the result.
+constexpr size_t kMaxParts = 64;
+
+// Splits `count` units of `size` elements among at most kMaxParts scans, and merges those in order.
+// The split does not depend on the pool, so neither does the result.
 Scan scan_in_parts(Type type, size_t count, size_t size, pthreadpool_t pool,
                    const std::function<void(size_t, size_t, size_t, Scan&)>& body) {
-  const size_t grain = std::max(1 + (1 << 15) / size, (count + 63) / 64);
-  std::vector<Scan> parts((count + grain - 1) / grain, Scan(type));
+  const size_t grain = std::max(1 + (1 << 15) / size, ceil_div(count, kMaxParts));
+  std::vector<Scan> parts(ceil_div(count, grain), Scan(type));
   parallel_for(pool, count, grain, [&](size_t begin, size_t end) {
     body(begin / grain, begin, end, parts[begin / grain]);
   });
@@ -123,7 +126,7 @@ Scan scan_rounded(const Problem& problem, const Bound& bound, const Tensor& got,
   const size_t m = matrix.rows, n = matrix.cols;
   const double least_normal = format_of(got.type).min_normal();
   std::vector<float> rows(m);
-  std::vector<std::vector<float>> columns(64);
+  std::vector<std::vector<float>> columns(kMaxParts);
   Scan all =
       scan_in_parts(got.type, m, n, pool, [&](size_t part, size_t begin, size_t end, Scan& scan) {
         columns[part].resize(n);
@@ -133,7 +136,7 @@ Scan scan_rounded(const Problem& problem, const Bound& bound, const Tensor& got,
           for (size_t col = 0; col < n; col += kRun) {
             const size_t count = std::min(kRun, n - col), first = row * n + col;
             const double* const expected = &problem.expected.as<double>()[first];
-            read_run(matrix, row, col, {values, count});
+            matrix.read_run(row, col, {values, count});
             bound.fill(row, col, count, allowances);
             size_t outside = count_outside(values, expected, allowances.total, count);
             for (size_t j = 0; outside != 0; ++j) {
@@ -165,14 +168,14 @@ Scan scan_bits(const Tensor& expected, const Arithmetic& arithmetic, const Tenso
                std::optional<uint32_t> poison, pthreadpool_t pool) {
   const Type type = got.type;
   const size_t total = got.count();
-  const size_t runs = (total + kRun - 1) / kRun;
+  const size_t runs = ceil_div(total, kRun);
   return scan_in_parts(
       type, runs, kRun / 16, pool, [&](size_t, size_t begin, size_t end, Scan& scan) {
         for (size_t first = begin * kRun; first < std::min(end * kRun, total); first += kRun) {
           const size_t count = std::min(kRun, total - first), start = storage_bytes(type, first);
           scan.exact += count;
           if (std::memcmp(got.data() + start, expected.data() + start,
-                          (count * bit_width(type) + 7) / 8) == 0) {
+                          ceil_div(count * bit_width(type), 8)) == 0) {
             scan.metrics.add_equal(count);
             continue;
           }

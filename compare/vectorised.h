@@ -13,10 +13,9 @@
 #define ULPSCOPE_VECTORISED
 #endif
 
-namespace ulpscope {
+#include "ulpscope/reference/format.h"
 
-// Such loops take runs of at most this many elements, which stay in the first-level cache.
-constexpr size_t kRun = 256;
+namespace ulpscope {
 
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 

@@ -43,6 +43,11 @@ Element element_at(const Tensor& expected, const Tensor& got, size_t index) {
   return element;
 }
 
+void set_cause(Cause cause, Verdict& verdict) {
+  verdict.cause = std::move(cause.text);
+  verdict.cause_bits = cause.bits;
+}
+
 // Names the rule that the wrong outputs break, and says where they are and why.
 void explain(const Problem& problem, const Bound* bound, const Tensor& got,
              std::span<const size_t> wrong, std::optional<uint32_t> poison, Verdict& verdict) {
@@ -69,7 +74,11 @@ void explain(const Problem& problem, const Bound* bound, const Tensor& got,
                                  verdict.bound_used);
   }
   verdict.where = describe_location(wrong, got.shape);
-  if (unwritten.empty()) verdict.cause = find_cause(problem, bound, got, wrong);
+  if (unwritten.empty()) {
+    set_cause(problem.operands.op == Op::expand ? find_expand_cause(problem.operands, got, wrong)
+                                                : find_product_cause(problem, bound, got, wrong),
+              verdict);
+  }
   verdict.map = location_map(wrong, got.matrix().rows, got.matrix().cols);
 }
 
@@ -82,13 +91,14 @@ void add_accuracy(const Accuracy& accuracy, Verdict& verdict) {
     verdict.rule = Rule::accuracy;
     verdict.reason = "less accurate than claimed: " + accuracy.failure;
   }
-  if (accuracy.cut_bits != 0)
-    verdict.cause = fmt::format("inputs are cut to about {} bits", accuracy.cut_bits);
+  if (accuracy.cut_bits != 0) set_cause(cut_to("inputs are", accuracy.cut_bits), verdict);
   // Below a few bits, the values are not imprecise but unrelated.
   if (accuracy.widespread && verdict.cause.empty() && accuracy.input_bits > 4) {
-    verdict.cause =
-        fmt::format("it behaves like about {:.0f} bits in the inputs, or {:.0f} in the sums",
-                    accuracy.input_bits, accuracy.sum_bits);
+    const auto bits = int(std::lround(accuracy.input_bits));
+    set_cause({fmt::format("it behaves like about {} bits in the inputs, or {:.0f} in the sums",
+                           bits, accuracy.sum_bits),
+               bits},
+              verdict);
   }
 }
 
@@ -130,26 +140,6 @@ Verdict judge(const Problem& problem, const Arithmetic& arithmetic, const Tensor
       verdict.worst = {element_at(expected, got, scan.survey.element)};
   }
   return verdict;
-}
-
-std::string explanation(const Verdict& verdict) {
-  std::string text = verdict.reason;
-  for (const std::string* part : {&verdict.where, &verdict.cause}) {
-    if (!part->empty()) text += "; " + *part;
-  }
-  return text;
-}
-
-std::vector<std::string> element_lines(const Verdict& verdict) {
-  std::vector<std::string> lines;
-  lines.reserve(verdict.worst.size());
-  for (const Element& e : verdict.worst) {
-    const int digits = (e.got_bits | e.expected_bits) > 0xFFFF ? 8 : 4;
-    lines.push_back(fmt::format("[{}] got {:.10g} (0x{:0{}x}), expected {:.10g} (0x{:0{}x})",
-                                fmt::join(e.index, ", "), e.got, e.got_bits, digits, e.expected,
-                                e.expected_bits, digits));
-  }
-  return lines;
 }
 
 }  // namespace ulpscope

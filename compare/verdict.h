@@ -39,6 +39,7 @@ struct Verdict {
   std::string reason;  // The rule that was broken, in words.
   std::string where;   // The pattern of the wrong outputs, if there is one.
   std::string cause;   // A fault that explains their values, if one does.
+  int cause_bits = 0;  // The precision that the cause speaks of, if any.
 
   Metrics metrics;
   uint64_t wrong = 0;
@@ -67,11 +68,5 @@ struct JudgeOptions {
 // Throws an Error if `got` has the wrong shape, or a type that the problem cannot give.
 Verdict judge(const Problem& problem, const Arithmetic& arithmetic, const Tensor& got,
               pthreadpool_t pool, const JudgeOptions& options = {});
-
-// The reason with its pattern and cause, on one line.
-std::string explanation(const Verdict& verdict);
-
-// A line for each of the worst elements, in decimal and hex.
-std::vector<std::string> element_lines(const Verdict& verdict);
 
 }  // namespace ulpscope

@@ -14,6 +14,8 @@ target_link_libraries(ulpscope_gpu PUBLIC ulpscope::base
 
 ulpscope_program(ulpscope-worker
   worker/clblast.cc worker/executor.cc worker/main.cc worker/query.cc)
+add_executable(ulpscope::worker ALIAS ulpscope-worker)
+set_target_properties(ulpscope-worker PROPERTIES EXPORT_NAME worker)
 target_compile_definitions(ulpscope-worker PRIVATE ${has_clblast})
 target_include_directories(ulpscope-worker SYSTEM PRIVATE "${CLHPP_INCLUDE_DIR}")
 target_link_libraries(ulpscope-worker PRIVATE ulpscope::gpu OpenCL::OpenCL fmt::fmt Threads::Threads

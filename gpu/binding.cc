@@ -3,24 +3,17 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <functional>
-#include <numeric>
 
 #include "ulpscope/base/error.h"
+#include "ulpscope/base/sizes.h"
 
 namespace ulpscope {
 namespace {
 
 constexpr size_t kLanes = 4;
 constexpr int64_t kMaxCount = int64_t{1} << 48;
-// OpenCL's codes, which this side of the worker has no header for.
-constexpr int kOutOfResources = -5, kImageFormatNotSupported = -10, kInvalidWorkGroupSize = -54;
 
-size_t texels(size_t elements) { return (elements + kLanes - 1) / kLanes; }
-
-size_t product(std::span<const size_t> sizes) {
-  return std::accumulate(sizes.begin(), sizes.end(), size_t{1}, std::multiplies<>());
-}
+size_t texels(size_t elements) { return ceil_div(elements, kLanes); }
 
 Shape shape_of(const Kernel& kernel, const Variables& variables, size_t operand) {
   Sizes sizes;
@@ -40,7 +33,7 @@ size_t evaluate_from(int64_t least, const Expression& expression, const Variable
 Placement outline(const Kernel& kernel, const Variables& variables, size_t operand) {
   const OperandSpec& spec = kernel.operands[operand];
   const Shape shape = shape_of(kernel, variables, operand);
-  Placement p{product(shape) / shape.back(), shape.back()};
+  Placement p{element_count(shape) / shape.back(), shape.back()};
   const size_t lines = spec.column_major ? p.cols : p.rows;
   size_t stride = variables[stride_slot(operand)];
   p.first = variables[offset_slot(operand)];
@@ -100,7 +93,7 @@ std::string exceeded_by_memory(const Memory& memory, const Device& device) {
 
 int64_t packed_stride(const Kernel& kernel, const Sizes& sizes, size_t operand) {
   const Shape shape = operand_shape(kernel.op, sizes, operand);
-  return kernel.operands[operand].column_major ? product(shape) / shape.back() : shape.back();
+  return kernel.operands[operand].column_major ? element_count(shape) / shape.back() : shape.back();
 }
 
 Placement place(const Kernel& kernel, const Variables& variables, size_t operand) {
@@ -256,7 +249,7 @@ std::string exceeded_limit(const Kernel& kernel, const Build& build, const Devic
     if (!are_constant(specs[l]->local)) continue;
     // A driver's limit for one kernel may be too modest, so it counts only after a refusal.
     const size_t limit = refused ? signature.max_group_size : device.max_group_size;
-    bool too_large = product(launch.local) > limit;
+    bool too_large = element_count(launch.local) > limit;
     for (size_t i = 0; i < launch.local.size() && i < device.max_group_sizes.size(); ++i) {
       too_large |= launch.local[i] > device.max_group_sizes[i];
     }

@@ -7,6 +7,7 @@
 #include <cmath>
 
 #include "ulpscope/base/text.h"
+#include "ulpscope/gpu/source.h"
 
 namespace ulpscope {
 namespace {
@@ -57,8 +58,7 @@ class Reader {
   }
 
   void require_new_name(const std::string& name, const toml::node& node) const {
-    const auto is_letter = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; };
-    if (name.empty() || !std::ranges::all_of(name, is_letter)) {
+    if (name.empty() || !std::ranges::all_of(name, is_name_letter)) {
       fail_at(node, fmt::format("'{}' is not a name", name));
     }
     if (scope_.slots.contains(name) || scope_.named_expressions.contains(name) ||
@@ -79,8 +79,7 @@ class Reader {
     }
     for (const auto& [key, node] : table_at(file_, "defines")) {
       const std::string value = as_source_text(node);
-      kernel_.source +=
-          fmt::format("#define {} {}\n", key.str(), fmt::join(split(value, '\n'), " "));
+      kernel_.source += define_line(key.str(), value);
       scope_.named_expressions.emplace(key.str(), value);
     }
     for (const auto& [key, node] : table_at(file_, "let")) {
@@ -181,22 +180,17 @@ class Reader {
       if (kernel_.op == Op::expand && spec.type != output) {
         fail_at(blamed, "expand copies bits, so input and output need the same type");
       }
-      if (kernel_.uses(i) && is_integer(spec.type) != is_integer(output)) {
-        fail_at(blamed, "integer and floating-point operands cannot be mixed; the default is f32");
-      }
+      if (kernel_.uses(i)) located(blamed, [&] { require_same_kind(spec.type, output); });
       if (spec.image && (kernel_.mentioned[offset_slot(i)] || kernel_.mentioned[stride_slot(i)])) {
         fail_at(blamed, fmt::format("{} is an image, which has no offset or stride", memories_[i]));
       }
     }
     Claim& claim = kernel_.claim;
-    claim = {is_integer(output) ? Accumulate::i32 : Accumulate::f32,
-             enum_at<Rounding>(file_, "rounding"), enum_at<Inputs>(file_, "inputs")};
+    claim = {usual_accumulator(output), enum_at<Rounding>(file_, "rounding"),
+             enum_at<Inputs>(file_, "inputs")};
     if (const toml::node* node = file_.get("accumulate")) {
-      if (as_string(*node) == "f64") located(*node, [] { return parse_operand_type("f64"); });
-      claim.accumulate = enum_at<Accumulate>(file_, "accumulate");
-      if ((claim.accumulate == Accumulate::i32) != is_integer(output)) {
-        fail_at(*node, "integer operands accumulate in i32, and others in f32 or f16");
-      }
+      const std::string word = as_string(*node);
+      claim.accumulate = located(*node, [&] { return parse_accumulator(word, output); });
     }
     kernel_.finite_only = bool_at(file_, "finite", false);
     for (const auto& [key, owner] :

@@ -48,7 +48,7 @@ std::vector<std::string> driver_libraries(std::vector<std::string>& notes) {
   }
   for (const fs::path& file : files) {
     try {
-      add(trim(split(read_text(file, 1 << 20), '\n')[0]));
+      add(trim(first_line(read_text(file, 1 << 20))));
     } catch (const Error& error) {
       notes.emplace_back(error.what());
     }

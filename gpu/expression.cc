@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "ulpscope/base/error.h"
+#include "ulpscope/base/layout.h"
 #include "ulpscope/base/text.h"
 
 namespace ulpscope {
@@ -135,8 +136,7 @@ class Expression::Parser {
   }
 
   int64_t word() {
-    const auto is_letter = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; };
-    const std::string_view text(rest_.begin(), std::ranges::find_if_not(rest_, is_letter));
+    const std::string_view text(rest_.begin(), std::ranges::find_if_not(rest_, is_name_letter));
     if (text.empty()) unexpected("a number or a name");
     rest_.remove_prefix(text.size());
     if (std::isdigit(static_cast<unsigned char>(text[0])) != 0) return number(text);
@@ -192,9 +192,7 @@ bool are_constant(const std::vector<Expression>& expressions) {
 }
 
 void Expression::fail(std::string_view problem) const {
-  constexpr size_t kShown = 80;
-  throw Error(fmt::format("{}: in \"{}{}\": {}", where_, text_.substr(0, kShown),
-                          text_.size() > kShown ? "..." : "", problem));
+  throw Error(fmt::format("{}: in \"{}\": {}", where_, fitted(text_, 80), problem));
 }
 
 int64_t Expression::evaluate(const Variables& variables) const {

@@ -8,6 +8,8 @@
 #include <new>
 #include <nlohmann/json.hpp>
 
+#include "ulpscope/base/sizes.h"
+
 namespace ulpscope {
 
 // Structures travel as arrays of their fields, which is several times quicker than by name.
@@ -60,7 +62,7 @@ Names names_of(Action) {
 
 void Job::add(Memory memory) {
   constexpr size_t kCacheLine = 64;
-  const size_t room = (memory.guarded_bytes() + kCacheLine - 1) / kCacheLine * kCacheLine;
+  const size_t room = round_up(memory.guarded_bytes(), kCacheLine);
   memory.before = arena_bytes();
   memory.after = memory.before + room;
   memories.push_back(memory);

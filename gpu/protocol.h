@@ -80,10 +80,16 @@ struct Request {
   Job job;
 };
 
+// Some of OpenCL's codes, which this side of the worker has no header for.
+constexpr int kOutOfResources = -5, kImageFormatNotSupported = -10;
+constexpr int kInvalidWorkGroupSize = -54, kInvalidWorkItemSize = -55;
+
+constexpr size_t kNoLaunch = SIZE_MAX;
+
 struct Reply {
-  int code = 0;       // OpenCL's, or 0.
-  std::string error;  // The call that failed and why, or a build's log.
-  size_t launch = 0;  // The launch that was reached.
+  int code = 0;               // OpenCL's, or 0.
+  std::string error;          // The call that failed and why, or a build's log.
+  size_t launch = kNoLaunch;  // The launch that the driver refused, if it did.
   std::vector<Device> devices;
   std::map<std::string, Signature> signatures;
   // Of each timed repetition: on the device, and on the host with transfers.

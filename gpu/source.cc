@@ -112,6 +112,10 @@ std::string inline_includes(const fs::path& path, const std::string& text,
   return inliner.take();
 }
 
+std::string define_line(std::string_view name, std::string_view value) {
+  return fmt::format("#define {} {}\n", name, replace_all(value, '\n', " "));
+}
+
 std::string blank_comments(std::string text) {
   for (size_t i = 0; i < text.size();) {
     size_t end = i + 1;

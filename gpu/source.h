@@ -24,6 +24,9 @@ std::string inline_includes(const std::filesystem::path& path, const std::string
                             const std::vector<std::filesystem::path>& folders,
                             const FileReader& read);
 
+// "#define NAME VALUE", on one line.
+std::string define_line(std::string_view name, std::string_view value);
+
 // The same text with each comment turned into spaces.
 std::string blank_comments(std::string text);
 

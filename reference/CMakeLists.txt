@@ -1,4 +1,3 @@
-find_package(nlohmann_json REQUIRED)
 find_path(FP16_INCLUDE_DIR fp16.h REQUIRED)
 
 ulpscope_library(reference

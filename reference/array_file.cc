@@ -1,10 +1,8 @@
 #include "ulpscope/reference/array_file.h"
 
-#include <fcntl.h>
 #include <fmt/format.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <cstring>
@@ -46,22 +44,14 @@ struct Contents {
 
 // For what cannot be mapped, such as a pipe.
 Contents read_stream(const Descriptor& file, const std::string& path) {
-  const auto bytes = std::make_shared<std::vector<std::byte>>();
-  std::byte block[1 << 16];
-  while (const ssize_t count = read(file.get(), block, sizeof block)) {
-    if (count < 0) throw_file_error("read", path);
-    if (bytes->size() > physical_memory() / 8) {
-      throw Error(fmt::format("{} is too long to read as a stream; save it to a file", path));
-    }
-    bytes->insert(bytes->end(), block, block + count);
-  }
-  return {{bytes, bytes->data()}, bytes->size()};
+  const auto bytes = std::make_shared<std::string>(read_all(file, physical_memory() / 8, path));
+  return {{bytes, reinterpret_cast<std::byte*>(bytes->data())}, bytes->size()};
 }
 
 Contents load_contents(const std::string& path) {
-  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  const Descriptor file = open_for_reading(path);
   struct stat status {};
-  if (file.get() < 0 || fstat(file.get(), &status) != 0) throw_file_error("read", path);
+  if (fstat(file.get(), &status) != 0) throw_file_error("read", path);
   if (S_ISCHR(status.st_mode)) throw Error(fmt::format("{} is a device, not an array file", path));
   const size_t size = status.st_size;
   // Tensors can be written to, and a private mapping keeps that from the file.

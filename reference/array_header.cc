@@ -8,6 +8,9 @@
 #include <vector>
 
 #include "ulpscope/base/error.h"
+#include "ulpscope/base/layout.h"
+#include "ulpscope/base/sizes.h"
+#include "ulpscope/base/text.h"
 #include "ulpscope/reference/bits.h"
 #include "ulpscope/reference/tensor.h"
 
@@ -34,13 +37,7 @@ constexpr Dtype kDtypes[] = {
     {"u2", "U16", Type::u16}, {"V2", "", Type::u16, true}, {"i2", "I16", Type::u16, true}};
 
 // Text from a file, made fit for a terminal.
-std::string quote(std::string_view text) {
-  constexpr size_t kLongest = 100;
-  std::string shown(text.substr(0, kLongest));
-  std::ranges::replace_if(
-      shown, [](char c) { return c < ' ' || c > '~'; }, '?');
-  return fmt::format("'{}{}'", shown, text.size() > kLongest ? "..." : "");
-}
+std::string quote(std::string_view text) { return "'" + printable(fitted(text, 100)) + "'"; }
 
 void require_bytes(std::string_view file, size_t end, std::string_view what) {
   if (file.size() < end) {
@@ -62,6 +59,8 @@ std::string_view header_text(std::string_view file, size_t offset) {
   return file.substr(offset + sizeof(W), length);
 }
 
+// Depth is checked first, or a header of brackets would take a gigabyte. The parser's own callback
+// could do that, but takes time in the square of the number of tensors.
 Json parse_object(std::string_view text) {
   size_t depth = 0;
   bool in_string = false;

@@ -1,4 +1,4 @@
-// Sizes and stored bits, for the loops inside this library.
+// Stored bits, for the loops inside this library.
 #pragma once
 
 #include <bit>
@@ -12,9 +12,6 @@
 namespace ulpscope {
 
 static_assert(std::endian::native == std::endian::little, "packed cells are addressed by bytes");
-
-constexpr size_t ceil_div(size_t a, size_t b) { return (a + b - 1) / b; }
-constexpr size_t round_up(size_t a, size_t b) { return ceil_div(a, b) * b; }
 
 // What a NaN is stored as: the positive quiet NaN, or f16alt's largest number.
 constexpr uint32_t nan_bits(Type type) {

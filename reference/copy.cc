@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "ulpscope/base/error.h"
+#include "ulpscope/base/sizes.h"
 #include "ulpscope/reference/bits.h"
 #include "ulpscope/reference/parallel.h"
 #include "ulpscope/reference/tensor.h"

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "ulpscope/reference/bits.h"
+#include "ulpscope/base/sizes.h"
 #include "ulpscope/reference/parallel.h"
 #include "ulpscope/reference/plan.h"
 

@@ -9,6 +9,9 @@
 
 namespace ulpscope {
 
+// Loops that decode elements take runs of at most this many, which stay in the first-level cache.
+constexpr size_t kRun = 256;
+
 struct Format {
   int precision;     // Significand bits, the leading one included.
   int min_exponent;  // The smallest normal number is 2^min_exponent.

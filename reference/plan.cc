@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "ulpscope/reference/bits.h"
+#include "ulpscope/base/sizes.h"
 #include "ulpscope/reference/simd.h"
 
 namespace ulpscope {

@@ -14,8 +14,6 @@
 namespace ulpscope {
 namespace {
 
-constexpr size_t kRun = 256;
-
 // Calls body(sums, c) on short runs of a block's rows, with C decoded, or null if beta is zero.
 template <class T, class Body>
 void for_each_run(const Product& product, T* out, const simd::Block& block, const Body& body) {
@@ -61,15 +59,6 @@ void multiply_integers(const Product& product, uint32_t* out, pthreadpool_t pool
   compute<uint32_t>({product.a, product.b, out, nullptr, std::ref(finish)}, pool);
 }
 
-void validate_type(const MatrixView& operand, const MatrixView& first) {
-  if (operand.type == Type::f64)
-    parse_operand_type(name(operand.type));  // Throws, with the reason.
-  if (is_integer(operand.type) != is_integer(first.type)) {
-    throw Error(fmt::format("integer and floating-point operands cannot be mixed: {} and {}",
-                            name(first.type), name(operand.type)));
-  }
-}
-
 }  // namespace
 
 Product fully_connected(const MatrixView& input, const MatrixView& weights,
@@ -91,15 +80,19 @@ Product fully_connected(const MatrixView& input, const MatrixView& weights,
 
 void validate(const Product& product) {
   const auto& [a, b, c, alpha, beta] = product;
-  validate_type(a, a);
-  validate_type(b, a);
+  const auto require_type = [first = a.type](Type type) {
+    require_operand_type(type);
+    require_same_kind(first, type);
+  };
+  require_type(a.type);
+  require_type(b.type);
   if (a.cols != b.rows) {
     throw Error(fmt::format("shapes disagree: a is {}x{}, so b needs {} rows, but it is {}x{}",
                             a.rows, a.cols, a.cols, b.rows, b.cols));
   }
   if (beta != 0) {
     if (c.data == nullptr) throw Error(fmt::format("beta is {}, so c is needed", beta));
-    validate_type(c, a);
+    require_type(c.type);
     if (c.rows != a.rows || c.cols != b.cols) {
       throw Error(fmt::format("shapes disagree: c is {}x{}, but the product is {}x{}", c.rows,
                               c.cols, a.rows, b.cols));

@@ -7,10 +7,9 @@
 #include <algorithm>
 #include <cstdlib>
 #include <cstring>
-#include <functional>
-#include <numeric>
 
 #include "ulpscope/base/error.h"
+#include "ulpscope/base/sizes.h"
 #include "ulpscope/reference/format.h"
 
 namespace ulpscope {
@@ -38,13 +37,16 @@ double MatrixView::at(size_t row, size_t col) const {
   return decode(type, load_bits(data, type, index(row, col)));
 }
 
-size_t Tensor::count() const {
-  return std::accumulate(shape.begin(), shape.end(), size_t{1}, std::multiplies());
+void MatrixView::read_run(size_t row, size_t col, std::span<double> values) const {
+  if (col_stride == 1) return widen(data, type, index(row, col), values);
+  for (size_t i = 0; i < values.size(); ++i) values[i] = at(row, col + i);
 }
+
+size_t Tensor::count() const { return element_count(shape); }
 
 MatrixView Tensor::matrix() const {
   if (shape.empty()) return empty() ? MatrixView{} : MatrixView{data(), type, 1, 1, 1, 1};
-  const size_t rows = std::accumulate(shape.begin(), shape.end() - 1, size_t{1}, std::multiplies());
+  const size_t rows = element_count(std::span(shape).first(shape.size() - 1));
   const size_t cols = shape.back();
   return {data(), type, rows, cols, column_major ? 1 : cols, column_major ? rows : 1};
 }
@@ -57,7 +59,7 @@ size_t checked_count(const Shape& shape) {
       throw Error(fmt::format("shape {} is too large for any memory", fmt::join(shape, "x")));
     }
   }
-  return std::accumulate(shape.begin(), shape.end(), size_t{1}, std::multiplies());
+  return element_count(shape);
 }
 
 Tensor make_tensor(Type type, Shape shape) {

@@ -32,8 +32,9 @@ struct MatrixView {
   [[nodiscard]] size_t index(size_t row, size_t col) const {
     return row * row_stride + col * col_stride;
   }
-  // The exact value. For single elements; `widen` is for runs.
+  // The exact value of one element, and of a run along a row.
   [[nodiscard]] double at(size_t row, size_t col) const;
+  void read_run(size_t row, size_t col, std::span<double> values) const;
 };
 
 // A dense array. Copies share their elements.

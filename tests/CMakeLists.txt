@@ -17,8 +17,10 @@ add_subdirectory(reference)
 ulpscope_test(gpu SOURCES gpu/kernel_file_test.cc LIBRARIES ulpscope::gpu)
 ulpscope_test(compare LIBRARIES ulpscope::runner
   SOURCES compare/metrics_test.cc compare/suite_test.cc compare/verdict_test.cc)
-ulpscope_test(library SOURCES ../examples/consumer/product_test.cc
-  LIBRARIES ulpscope::compare Eigen3::Eigen)
+ulpscope_test(library LIBRARIES ulpscope::ulpscope Eigen3::Eigen
+  SOURCES ../examples/consumer/kernel_test.cc ../examples/consumer/product_test.cc)
+target_compile_definitions(library_test PRIVATE EXAMPLES="${PROJECT_SOURCE_DIR}/examples")
+set_tests_properties(library PROPERTIES ENVIRONMENT OCL_ICD_VENDORS=pocl.icd)
 
 # Without libFuzzer they are compiled all the same, so that they keep up with the code.
 foreach(source reference/array_file_fuzz.cc compare/text_fuzz.cc)

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "ulpscope/base/interrupt.h"
-#include "ulpscope/compare/diagnosis.h"
+#include "ulpscope/compare/diagnosis/diagnosis.h"
 #include "ulpscope/compare/report/terminal.h"
 #include "ulpscope/gpu/catalog.h"
 #include "ulpscope/reference/parallel.h"
@@ -20,38 +20,49 @@ struct BenchCommandOptions {
   ReportOptions reports;
 };
 
+// By default, CLBlast runs beside the built-in kernels. It is timed on layers too.
+std::vector<Kernel> kernels_to_time(const std::vector<std::string>& selectors) {
+  std::vector<Kernel> kernels = select_kernels(selectors);
+  if (selectors.empty() && has_clblast()) kernels.push_back(clblast_kernel(Op::gemm));
+  if (std::ranges::any_of(kernels, &Kernel::clblast)) {
+    kernels.push_back(clblast_kernel(Op::fully_connected));
+  }
+  return kernels;
+}
+
+// A suite lends only its shapes, since other data would take no other time.
+std::vector<Case> suite_shapes_as_cases(const Selection& selection) {
+  std::vector<Case> cases;
+  for (const Op op : {Op::gemm, Op::fully_connected, Op::expand}) {
+    for (const Sizes& sizes : suite_shapes(selection.suite, op)) {
+      cases.push_back({op, sizes, Data::normal, selection.seed});
+    }
+  }
+  return cases;
+}
+
 int bench(BenchCommandOptions& options, const Invocation& invocation) {
   Run run = new_run(invocation.command);
-  std::vector<Kernel> kernels = select_kernels(options.cases.kernels);
-  if (options.cases.kernels.empty() && has_clblast()) kernels.push_back(clblast_kernel(Op::gemm));
-  if (std::ranges::any_of(kernels, &Kernel::clblast))
-    kernels.push_back(clblast_kernel(Op::fully_connected));
-
-  Selection selection = options.cases.selection(run);
-  Progress progress;
-  BenchOptions settings{0, [&](size_t done, size_t total) {
-                          progress.show(fmt::format("{} of {} timings", done, total));
-                        }};
-  if (selection.cases.empty()) {
-    if (options.cases.chose_suite()) {
-      for (const Op op : {Op::gemm, Op::fully_connected, Op::expand}) {
-        for (const Sizes& sizes : suite_shapes(selection.suite, op))
-          selection.cases.push_back({op, sizes, Data::normal, selection.seed});
-      }
-    } else {
-      selection.cases = default_bench_cases(selection.seed);
-      settings.patience_seconds = 0.05;
-      run.suite.clear();
-    }
+  std::vector<Kernel> kernels = kernels_to_time(options.cases.kernels);
+  Selection selection = options.cases.selection();
+  const bool by_suite = options.cases.chose_suite();
+  const bool by_default = !by_suite && selection.cases.empty();
+  if (by_suite || by_default) {
+    selection.cases =
+        by_suite ? suite_shapes_as_cases(selection) : default_bench_cases(selection.seed);
     std::erase_if(selection.cases, [&](const Case& test) {
       return std::ranges::count(kernels, test.op, &Kernel::op) == 0;
     });
   }
   const Plan plan = make_plan(std::move(kernels), selection);
-  run.plan = plan.fingerprint;
-  for (const KernelRecord& record : plan.records) {
-    if (run.kernel(record.name).name.empty()) run.kernels.push_back(record);
-  }
+  record_plan(plan, run);
+  if (by_suite) run.suite = name(selection.suite);
+
+  Progress progress;
+  const auto show = [&](size_t done, size_t total) {
+    progress.show(fmt::format("{} of {} timings", done, total));
+  };
+  const BenchOptions settings{by_default ? 0.05 : 0, show};
   options.reports.prepare();
   Sessions sessions = options.devices.open(run, run.results);
   const ThreadPool pool = make_thread_pool();

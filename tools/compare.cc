@@ -1,9 +1,8 @@
 #include <fmt/format.h>
 
-#include "ulpscope/base/error.h"
 #include "ulpscope/base/text.h"
-#include "ulpscope/compare/case.h"
 #include "ulpscope/compare/check.h"
+#include "ulpscope/compare/suite/case.h"
 #include "ulpscope/reference/parallel.h"
 #include "ulpscope/tools/operand_options.h"
 #include "ulpscope/tools/report_options.h"
@@ -19,16 +18,10 @@ struct CompareOptions {
 };
 
 Claim claim_of(const CompareOptions& options, Type type) {
-  const Accumulate usual = is_integer(type) ? Accumulate::i32 : Accumulate::f32;
-  const Claim claim{options.accumulate.empty()
-                        ? usual
-                        : parse_name<Accumulate>(options.accumulate, "accumulator"),
-                    parse_name<Rounding>(options.rounding, "rounding"),
-                    parse_name<Inputs>(options.inputs, "input format")};
-  if ((claim.accumulate == Accumulate::i32) != is_integer(type)) {
-    throw Error("integer operands accumulate in i32, and others in f32 or f16");
-  }
-  return claim;
+  return {options.accumulate.empty() ? usual_accumulator(type)
+                                     : parse_accumulator(options.accumulate, type),
+          parse_name<Rounding>(options.rounding, "rounding"),
+          parse_name<Inputs>(options.inputs, "input format")};
 }
 
 int compare(CompareOptions& options, const Invocation& invocation) {

@@ -1,12 +1,12 @@
-#include "ulpscope/compare/diff.h"
+#include "ulpscope/compare/report/diff.h"
 
 #include <fmt/format.h>
 
 #include "ulpscope/base/error.h"
+#include "ulpscope/base/layout.h"
 #include "ulpscope/base/text.h"
 #include "ulpscope/compare/report/json.h"
-#include "ulpscope/compare/report/terminal.h"
-#include "ulpscope/tools/report_options.h"
+#include "ulpscope/tools/command.h"
 
 namespace ulpscope {
 namespace {

@@ -50,7 +50,7 @@ int init(const InitOptions& options, const Invocation& invocation) {
     const size_t equals = define.find('=');
     const auto& [key, value] = starter.defines.emplace_back(
         define.substr(0, equals), equals == std::string::npos ? "1" : define.substr(equals + 1));
-    prelude += fmt::format("#define {} {}\n", key, value);
+    prelude += define_line(key, value);
   }
   std::vector<fs::path> folders{fs::path(options.source).parent_path()};
   for (const std::string& include : options.includes) {

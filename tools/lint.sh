@@ -10,6 +10,20 @@ if [[ ! -x build/venv/bin/mypy ]]; then
 fi
 
 files() { git ls-files -z --cached --others --exclude-standard -- "$@"; }
+# A folder includes only its own headers and those of the folders before it.
+layers=(base reference gpu compare compare/{suite,report,run,probe,diagnosis} bench tools)
+layer_of() {
+  local i
+  for ((i = ${#layers[@]} - 1; i > 0; --i)); do [[ $1 == "${layers[i]}"/* ]] && break; done
+  echo "$i"
+}
+git grep --untracked -oP '(?<=#include "ulpscope/)[^"]+' -- "${layers[@]}" ':!compare/check_kernel.*' |
+  while IFS=: read -r file header; do
+    if (($(layer_of "$header") > $(layer_of "$file"))) || [[ $file:$header == gpu/*:reference/* ]]; then
+      echo "$file must not include $header" >&2 && exit 1
+    fi
+  done
+
 files '*.h' '*.cc' '*.cl' '*.js' | xargs -0 clang-format --dry-run --Werror
 files '*.sh' .ci/run | xargs -0 shellcheck
 files '*.py' | xargs -0 build/venv/bin/ruff check --no-cache --line-length 100 --select E,F,W,B,I

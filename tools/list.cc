@@ -18,8 +18,7 @@ std::string describe(const Kernel& kernel) {
 
 int list(const CaseOptions& options) {
   std::vector<Kernel> kernels = select_kernels(options.kernels);
-  Run run;
-  const Selection selection = options.selection(run);
+  const Selection selection = options.selection();
   if (options.chose_suite() || !selection.cases.empty()) {
     const Plan plan = make_plan(std::move(kernels), selection);
     for (const std::vector<const Task*>& tasks : tasks_by_case(plan))

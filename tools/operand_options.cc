@@ -7,7 +7,7 @@
 
 #include "ulpscope/base/error.h"
 #include "ulpscope/base/text.h"
-#include "ulpscope/compare/case.h"
+#include "ulpscope/compare/suite/case.h"
 #include "ulpscope/reference/array_file.h"
 
 namespace ulpscope {

@@ -1,7 +1,7 @@
 #include <algorithm>
 
-#include "ulpscope/compare/merge.h"
 #include "ulpscope/compare/report/json.h"
+#include "ulpscope/compare/report/merge.h"
 #include "ulpscope/compare/report/terminal.h"
 #include "ulpscope/tools/report_options.h"
 

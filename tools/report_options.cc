@@ -7,6 +7,7 @@
 #include "ulpscope/base/error.h"
 #include "ulpscope/base/file.h"
 #include "ulpscope/base/interrupt.h"
+#include "ulpscope/base/layout.h"
 #include "ulpscope/base/text.h"
 #include "ulpscope/compare/report/csv.h"
 #include "ulpscope/compare/report/html.h"
@@ -86,14 +87,6 @@ void ReportOptions::publish(const Run& run, const std::string& text) const {
   }
   print(text + page);
   if (!errors.empty()) throw Error(fmt::format("{}", fmt::join(errors, "\n")));
-}
-
-std::string listing(std::string_view heading, const std::vector<std::string>& lines, size_t most) {
-  if (lines.empty()) return "";
-  std::string text = fmt::format("{} {}\n", lines.size(), heading);
-  for (size_t i = 0; i < std::min(lines.size(), most); ++i) text += fmt::format("  {}\n", lines[i]);
-  if (lines.size() > most) text += fmt::format("  and {} more\n", lines.size() - most);
-  return text + '\n';
 }
 
 }  // namespace ulpscope

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "ulpscope/compare/baseline.h"
+#include "ulpscope/compare/report/baseline.h"
 #include "ulpscope/tools/command.h"
 
 namespace ulpscope {
@@ -38,9 +38,5 @@ class ReportOptions {
   std::string json_, junit_, csv_, html_, new_baseline_, baseline_path_;
   Baseline baseline_;
 };
-
-// A heading with a count, and the first few lines. Empty if there are none.
-std::string listing(std::string_view heading, const std::vector<std::string>& lines,
-                    size_t most = 20);
 
 }  // namespace ulpscope

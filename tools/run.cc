@@ -3,11 +3,11 @@
 #include "ulpscope/base/error.h"
 #include "ulpscope/base/interrupt.h"
 #include "ulpscope/base/text.h"
-#include "ulpscope/compare/diagnosis.h"
-#include "ulpscope/compare/given.h"
-#include "ulpscope/compare/journal.h"
+#include "ulpscope/compare/diagnosis/diagnosis.h"
 #include "ulpscope/compare/report/json.h"
 #include "ulpscope/compare/report/terminal.h"
+#include "ulpscope/compare/run/given.h"
+#include "ulpscope/compare/run/journal.h"
 #include "ulpscope/gpu/catalog.h"
 #include "ulpscope/reference/parallel.h"
 #include "ulpscope/tools/operand_options.h"
@@ -68,10 +68,11 @@ std::vector<Result> earlier_results(const RunOptions& options, const Run& run) {
 int run_kernels(RunOptions& options, const Invocation& invocation) {
   Run run = new_run(invocation.command);
   std::vector<Kernel> kernels = select_kernels(options.cases.kernels);
-  Selection selection = options.cases.selection(run);
-  run.shard = selection.shard = parse_shard(options.shard);
+  Selection selection = options.cases.selection();
+  selection.shard = parse_shard(options.shard);
   const ThreadPool pool = make_thread_pool();
   ProblemSource problems = generated_problems(pool.get());
+  std::string given_fingerprint;
   if (options.operands.any()) {
     if (options.cases.chose_suite()) throw Error("give a suite or operands, not both");
     const Operands given = options.operands.read();
@@ -79,12 +80,11 @@ int run_kernels(RunOptions& options, const Invocation& invocation) {
       throw Error("give at least one operand's file");
     adopt(given, !options.cases.kernels.empty(), kernels, selection);
     problems = given_problems(given, pool.get());
-    run.suite.clear();
-    run.plan = fingerprint(given);
+    given_fingerprint = fingerprint(given);
   }
   const Plan plan = make_plan(std::move(kernels), selection);
-  run.plan += plan.fingerprint;
-  run.kernels = plan.records;
+  record_plan(plan, run);
+  run.plan.insert(0, given_fingerprint);
   options.reports.prepare();
   if (!options.repro_folder.empty()) {
     fs::create_directories(options.repro_folder);

@@ -24,18 +24,7 @@ Deadlines DeviceOptions::deadlines() const {
 
 Sessions DeviceOptions::open(Run& run, std::vector<Result>& lost) const {
   const Inventory inventory = discover_devices(deadlines().setup());
-  for (const BrokenDriver& driver : inventory.broken) {
-    if (!selectors_.empty()) continue;
-    const std::string phase(name(Action::list));
-    lost.push_back({phase, std::string(kDriverSubject), driver.library,
-                    driver.timed_out ? Status::timeout : Status::crash, driver.reason, phase});
-  }
-  Sessions sessions;
-  if (inventory.devices.empty() && !lost.empty()) return sessions;
-  for (const Device& device : select_devices(inventory, selectors_)) {
-    sessions.emplace_back(device, deadlines());
-    run.devices.push_back(record_of(device));
-  }
+  Sessions sessions = open_sessions(inventory, selectors_, deadlines(), run, lost);
   if (selectors_.empty() && !inventory.advice.empty()) warn(inventory.advice + '\n');
   return sessions;
 }
@@ -50,7 +39,7 @@ std::vector<Option> CaseOptions::options() {
           {"--seed", &seed_, "N", "For the data; 1 by default"}};
 }
 
-Selection CaseOptions::selection(Run& run) const {
+Selection CaseOptions::selection() const {
   const std::optional<uint64_t> seed = parse_number<uint64_t>(seed_);
   if (!seed) throw Error(fmt::format("bad seed '{}'; give a whole number, not negative", seed_));
   Selection selection{suite_.empty() ? Suite::quick : parse_name<Suite>(suite_, "suite"), *seed};
@@ -59,8 +48,6 @@ Selection CaseOptions::selection(Run& run) const {
     std::ranges::move(read_cases(path, *seed), std::back_inserter(selection.cases));
   }
   if (chose_suite() && !selection.cases.empty()) throw Error("give a suite or cases, not both");
-  run.seed = *seed;
-  if (selection.cases.empty()) run.suite = name(selection.suite);
   return selection;
 }
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "ulpscope/compare/runner.h"
+#include "ulpscope/compare/run/runner.h"
 #include "ulpscope/tools/command.h"
 
 namespace ulpscope {
@@ -29,8 +29,7 @@ class CaseOptions {
  public:
   std::vector<Option> options();
 
-  // Also notes the suite and the seed in `run`.
-  [[nodiscard]] Selection selection(Run& run) const;
+  [[nodiscard]] Selection selection() const;
   [[nodiscard]] bool chose_suite() const { return !suite_.empty(); }
 
   std::vector<std::string> kernels;

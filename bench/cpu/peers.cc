@@ -11,7 +11,7 @@
 #include <cblas.h>
 #endif
 
-#include "ulpscope/reference/bits.h"
+#include "ulpscope/base/sizes.h"
 #include "ulpscope/reference/format.h"
 #include "ulpscope/reference/parallel.h"
 

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "ulpscope/compare/trial.h"
+#include "ulpscope/compare/run/trial.h"
 
 namespace ulpscope {
 

@@ -12,7 +12,7 @@ std::string cell(std::string_view text) {
   const bool is_formula = first.find_first_of("=+-@") == 0 || text.starts_with('\t');
   if (!is_formula && text.find_first_of("\",;\n") == std::string_view::npos)
     return std::string(text);
-  return fmt::format("\"{}{}\"", is_formula ? "'" : "", fmt::join(split(text, '"'), "\"\""));
+  return fmt::format("\"{}{}\"", is_formula ? "'" : "", replace_all(text, '"', "\"\""));
 }
 
 }  // namespace

@@ -8,12 +8,13 @@
 #include <nlohmann/json.hpp>
 
 #include "ulpscope/base/embedded.h"
-#include "ulpscope/base/error.h"
+#include "ulpscope/base/layout.h"
 #include "ulpscope/base/text.h"
-#include "ulpscope/compare/case.h"
-#include "ulpscope/compare/failure_group.h"
+#include "ulpscope/compare/report/failure_group.h"
 #include "ulpscope/compare/report/speed.h"
 #include "ulpscope/compare/report/terminal.h"
+#include "ulpscope/compare/suite/case.h"
+#include "ulpscope/compare/verdict_text.h"
 
 namespace ulpscope {
 
@@ -25,15 +26,6 @@ using Json = nlohmann::json;
 
 // Charts and counts cover every result. Tables list about this many in all, failures first.
 constexpr size_t kListedResults = 20'000;
-
-// Results about a driver as a whole have no case.
-std::optional<Case> case_of(const Result& result) {
-  try {
-    return parse_case(result.test);
-  } catch (const Error&) {
-    return std::nullopt;
-  }
-}
 
 // Histogram, error against k, and error by kind of data. An infinite number becomes null.
 void add_charts(const Row& row, Json& json) {
@@ -106,7 +98,7 @@ Json row_json(const Row& row, size_t listed) {
   });
   results.resize(std::min(results.size(), listed));
   for (const Result* r : results) {
-    Json entry = {r->test, static_cast<int>(r->status), fitted(split(r->reason, '\n')[0], 160)};
+    Json entry = {r->test, static_cast<int>(r->status), fitted(first_line(r->reason), 160)};
     if (r->verdict && r->verdict->metrics.count != 0) {
       entry.push_back(short_number(r->verdict->metrics.ulp.max));
       entry.push_back(short_number(100 * r->verdict->bound_used) + '%');
@@ -164,10 +156,8 @@ Json page_json(const Run& run) {
 
 std::string to_html(const Run& run) {
   // Without a literal "<", no text can end the element that holds the data.
-  const std::string data = fmt::format(
-      "{}",
-      fmt::join(split(page_json(run).dump(-1, ' ', false, Json::error_handler_t::replace), '<'),
-                "\\u003c"));
+  const std::string data = replace_all(
+      page_json(run).dump(-1, ' ', false, Json::error_handler_t::replace), '<', "\\u003c");
   const auto file = [](const std::string& name) { return page_files().at("report/page/" + name); };
   return fmt::format(fmt::runtime(file("page.html")), fmt::arg("style", file("page.css")),
                      fmt::arg("data", data), fmt::arg("charts", file("charts.js")),

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "ulpscope/compare/result.h"
+#include "ulpscope/compare/report/result.h"
 
 namespace ulpscope {
 

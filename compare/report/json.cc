@@ -35,7 +35,8 @@ void fields(auto& io, Is<Element> auto& e) {
 void fields(auto& io, Is<Verdict> auto& v) {
   io.sparse("rule", v.rule)
       .sparse("where", v.where)
-      .sparse("cause", v.cause)("outputs", v.metrics.count);
+      .sparse("cause", v.cause)
+      .sparse("cause_bits", v.cause_bits)("outputs", v.metrics.count);
   if (v.metrics.count == 0) return;
   io("max_ulp", v.metrics.ulp.max)("max_rel", v.metrics.relative.max);
   io("ulp", v.metrics.ulp)("rel", v.metrics.relative)("ulp_histogram", v.metrics.histogram);

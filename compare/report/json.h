@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "ulpscope/compare/result.h"
+#include "ulpscope/compare/report/result.h"
 
 namespace ulpscope {
 

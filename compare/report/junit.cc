@@ -1,11 +1,11 @@
 #include "ulpscope/compare/report/junit.h"
 
 #include <algorithm>
-#include <map>
 #include <pugixml.hpp>
 #include <sstream>
 
 #include "ulpscope/base/text.h"
+#include "ulpscope/compare/verdict_text.h"
 
 namespace ulpscope {
 namespace {
@@ -44,7 +44,7 @@ void add_case(const Result& result, pugi::xml_node test) {
   if (result.status == Status::pass) return;
   pugi::xml_node detail = test.append_child(outcome(result).c_str());
   set(detail, "message",
-      (result.known ? "known failure: " : "") + std::string(split(result.reason, '\n')[0]));
+      (result.known ? "known failure: " : "") + std::string(first_line(result.reason)));
   if (outcome(result) == "skipped") return;
   set(detail, "type", std::string(name(result.status)));
   std::string text = result.reason + '\n';
@@ -54,14 +54,24 @@ void add_case(const Result& result, pugi::xml_node test) {
   detail.text() = (text + result.command).c_str();
 }
 
-void add_counts(const std::map<std::string, size_t>& counts, pugi::xml_node node) {
-  size_t tests = 0;
-  for (const auto& entry : counts) tests += entry.second;
-  const auto count = [&](const char* key) { return counts.contains(key) ? counts.at(key) : 0; };
-  node.append_attribute("tests") = tests;
-  node.append_attribute("failures") = count("failure");
-  node.append_attribute("errors") = count("error");
-  node.append_attribute("skipped") = count("skipped");
+void add_counts(pugi::xml_node node) {
+  for (const auto& [key, path] : {std::pair{"tests", ".//testcase"},
+                                  {"failures", ".//failure"},
+                                  {"errors", ".//error"},
+                                  {"skipped", ".//skipped"}}) {
+    node.append_attribute(key) = node.select_nodes(path).size();
+  }
+}
+
+void add_finding(const Finding& finding, pugi::xml_node test) {
+  set(test, "classname", finding.subject + " on " + finding.device);
+  set(test, "name", finding.property);
+  const std::string text = describe(finding);
+  if (finding.contradicts) {
+    set(test.append_child("failure"), "message", text);
+  } else {
+    test.append_child("system-out").text() = text.c_str();
+  }
 }
 
 }  // namespace
@@ -70,21 +80,25 @@ std::string to_junit(const Run& run) {
   pugi::xml_document document;
   pugi::xml_node root = document.append_child("testsuites");
   set(root, "name", "ulpscope");
-  std::map<std::string, size_t> totals;
-  for (const Row& row : rows_of(run.results)) {
-    pugi::xml_node suite = root.append_child("testsuite");
-    set(suite, "name", row.kernel + " on " + row.device);
+  const auto add_suite = [&](const std::string& name) {
+    const pugi::xml_node suite = root.append_child("testsuite");
+    set(suite, "name", name);
     set(suite, "timestamp", run.started);
+    return suite;
+  };
+  for (const Row& row : rows_of(run.results)) {
+    pugi::xml_node suite = add_suite(row.kernel + " on " + row.device);
     add_properties(run, row, suite.append_child("properties"));
-    std::map<std::string, size_t> counts;
-    for (const Result* result : row.results) {
-      add_case(*result, suite.append_child("testcase"));
-      ++counts[outcome(*result)];
-      ++totals[outcome(*result)];
-    }
-    add_counts(counts, suite);
+    for (const Result* result : row.results) add_case(*result, suite.append_child("testcase"));
   }
-  add_counts(totals, root);
+  if (!run.findings.empty()) {
+    pugi::xml_node suite = add_suite("probe");
+    for (const Finding& finding : run.findings)
+      add_finding(finding, suite.append_child("testcase"));
+  }
+  for (const pugi::xml_node suite : root) add_counts(suite);
+  add_counts(root);
+
   std::ostringstream text;
   document.save(text, " ");
   return text.str();

@@ -3,11 +3,12 @@
 
 #include <string>
 
-#include "ulpscope/compare/result.h"
+#include "ulpscope/compare/report/result.h"
 
 namespace ulpscope {
 
-// A suite for each kernel and device. Known failures are skips, so that only news turns CI red.
+// A suite for each kernel and device, and one of findings. Known failures are skips, so that only
+// news turns CI red.
 std::string to_junit(const Run& run);
 
 }  // namespace ulpscope

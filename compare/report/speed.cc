@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <map>
 
-#include "ulpscope/compare/case.h"
-#include "ulpscope/compare/report/terminal.h"
+#include "ulpscope/base/layout.h"
+#include "ulpscope/compare/suite/case.h"
 
 namespace ulpscope {
 namespace {
@@ -30,41 +30,45 @@ std::string timing_line(const Result& result, const Timing& t) {
       result.verdict ? short_number(verdict.scaled_rms) : "-");
 }
 
+// A kernel beside the host's fastest row.
+struct Race {
+  Case test;
+  Timing timing;
+  double host_seconds;
+};
+
+// `races` are in order of size.
+std::string outcome(const std::vector<Race>& races, double Timing::*time) {
+  size_t first = races.size();
+  while (first > 0 && races[first - 1].timing.*time < races[first - 1].host_seconds) --first;
+  if (first == races.size()) return "loses at the largest size";
+  return first == 0 ? "wins at every size" : "wins from " + shape_text(races[first].test);
+}
+
 }  // namespace
 
 std::vector<std::string> crossovers(const Run& run) {
   std::map<std::string_view, double> host_seconds;
   for (const Result& result : run.results) {
-    if (!result.timing || run.device(result.device).kind != "host") continue;
+    if (!result.timing || run.device(result.device).kind != kHostKind) continue;
     double& best = host_seconds.try_emplace(result.test, result.timing->seconds).first->second;
     best = std::min(best, result.timing->seconds);
   }
   std::vector<std::string> sentences;
-  std::vector<Row> series;  // CLBlast does two operations under one name.
   for (const Row& row : rows_of(run.results)) {
-    for (const std::string_view op : names_of(Op{})) {
-      std::erase_if(series.emplace_back(row).results,
-                    [&](const Result* r) { return !r->test.starts_with(op); });
+    if (run.device(row.device).kind == kHostKind) continue;
+    std::map<Op, std::vector<Race>> series;  // CLBlast does two operations under one name.
+    for (const Result* result : row.results) {
+      const std::optional<Case> test = case_of(*result);
+      if (!test || !result->timing || !host_seconds.contains(result->test)) continue;
+      series[test->op].push_back({*test, *result->timing, host_seconds[result->test]});
     }
-  }
-  for (Row& row : series) {
-    std::erase_if(row.results,
-                  [&](const Result* r) { return !r->timing || !host_seconds.contains(r->test); });
-    if (row.results.empty() || run.device(row.device).kind == "host") continue;
-    std::ranges::stable_sort(row.results, {},
-                             [](const Result* r) { return work(parse_case(r->test).sizes); });
-    const auto wins = [&](double Timing::*time) -> std::string {
-      auto first = row.results.end();
-      while (first != row.results.begin() &&
-             *first[-1]->timing.*time < host_seconds[first[-1]->test])
-        --first;
-      if (first == row.results.end()) return "loses at the largest size";
-      if (first == row.results.begin()) return "wins at every size";
-      return "wins from " + (*first)->test.substr(0, (*first)->test.find("/data="));
-    };
-    sentences.push_back(fmt::format("{} on {}, against the host: {}; with transfers, {}",
-                                    row.kernel, row.device, wins(&Timing::seconds),
-                                    wins(&Timing::with_transfers)));
+    for (auto& [op, races] : series) {
+      std::ranges::stable_sort(races, {}, [](const Race& race) { return work(race.test.sizes); });
+      sentences.push_back(fmt::format("{} on {}, against the host: {}; with transfers, {}",
+                                      row.kernel, row.device, outcome(races, &Timing::seconds),
+                                      outcome(races, &Timing::with_transfers)));
+    }
   }
   return sentences;
 }

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "ulpscope/compare/result.h"
+#include "ulpscope/compare/report/result.h"
 
 namespace ulpscope {
 

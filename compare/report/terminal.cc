@@ -6,14 +6,14 @@
 #include <map>
 #include <utility>
 
+#include "ulpscope/base/layout.h"
 #include "ulpscope/base/text.h"
-#include "ulpscope/compare/failure_group.h"
+#include "ulpscope/compare/report/failure_group.h"
 #include "ulpscope/compare/report/speed.h"
+#include "ulpscope/compare/verdict_text.h"
 
 namespace ulpscope {
 namespace {
-
-constexpr size_t kWidth = 100;
 
 // The first line as wrapped words, and a driver's log below it as it is.
 std::string with_log(std::string_view lead, std::string_view text) {
@@ -87,41 +87,19 @@ std::string table_text(const Run& run, const std::vector<Row>& rows) {
   return text;
 }
 
-std::string distribution_line(std::string_view label, const Distribution& d) {
-  return fmt::format("  {:<9} max {}, mean {}, RMS {}, median {}, 90% {}, 99% {}\n", label,
-                     short_number(d.max), short_number(d.mean), short_number(d.rms),
-                     short_number(d.p50), short_number(d.p90), short_number(d.p99));
+std::string findings_text(const std::vector<Finding>& findings) {
+  std::string text;
+  for (const Finding& f : findings) {
+    if (&f == findings.data() || f.device != (&f - 1)->device || f.subject != (&f - 1)->subject) {
+      text += (text.empty() ? "" : "\n") + wrapped("", f.device + ": " + f.subject);
+    }
+    text += wrapped(fmt::format("  {:<28} ", f.property),
+                    describe(f) + (f.contradicts ? " MISMATCH" : ""));
+  }
+  return text.empty() ? text : text + '\n';
 }
 
 }  // namespace
-
-std::string short_number(double value) {
-  return value >= 999.5 && value < 1e6 ? fmt::format("{:.0f}", value)
-                                       : fmt::format("{:.3g}", value);
-}
-
-std::string wrapped(std::string_view lead, std::string_view text) {
-  std::string result(lead);
-  size_t column = lead.size();
-  for (const std::string_view word : split(text, ' ')) {
-    if (column > lead.size() && column + 1 + word.size() > kWidth) {
-      result += fmt::format("\n{:{}}", "", column = lead.size());
-    } else if (column > lead.size()) {
-      result += ' ';
-      ++column;
-    }
-    result += word;
-    column += word.size();
-  }
-  return result + '\n';
-}
-
-std::string fitted(std::string_view text, size_t width) {
-  if (text.size() <= width) return std::string(text);
-  const size_t tail = (width - 3) / 2;
-  return printable(
-      fmt::format("{}...{}", text.substr(0, width - 3 - tail), text.substr(text.size() - tail)));
-}
 
 std::string summary_line(const Run& run) {
   const Tally total = tally(run.results);
@@ -167,58 +145,6 @@ std::string run_text(const Run& run, const std::string& news) {
                                 unjudged));
   }
   return text + news + summary_line(run) + '\n';
-}
-
-std::string verdict_text(const Verdict& verdict) {
-  std::string text =
-      verdict.passed() ? fmt::format("PASS: all {} outputs are as the claimed arithmetic allows\n",
-                                     verdict.metrics.count)
-                       : wrapped("FAIL: ", explanation(verdict));
-  text += distribution_line("ULP", verdict.metrics.ulp) +
-          distribution_line("relative", verdict.metrics.relative);
-  if (verdict.exact == verdict.metrics.count) {
-    text += "  bound     none: every output had to be exact\n";
-  } else {
-    text += fmt::format("  bound     {}% used; it is {} of S, the sum of the terms' magnitudes\n",
-                        short_number(100 * verdict.bound_used), short_number(verdict.bound));
-  }
-  if (verdict.unjudged != 0) {
-    text += fmt::format("{:12}it reaches S, and so says nothing, for {} outputs\n", "",
-                        verdict.unjudged);
-  }
-  if (verdict.detectable != 0 && verdict.exact != verdict.metrics.count) {
-    text += wrapped("  accuracy  ",
-                    fmt::format("the RMS error is {} of S{}", short_number(verdict.scaled_rms),
-                                verdict.sum_bits == 0
-                                    ? ""
-                                    : fmt::format("; it behaves like about {:.0f} bits in an "
-                                                  "in-order sum, or {:.0f} bits in the inputs",
-                                                  verdict.sum_bits, verdict.input_bits)));
-    text += wrapped(
-        "  detects   ",
-        fmt::format(
-            "the smallest error that this data could have shown by its size is {} of S in RMS, "
-            "as from inputs of {:.0f} bits, beyond any rounding to a narrower output",
-            short_number(verdict.detectable), verdict.detectable_bits));
-  }
-  std::string_view label = "worst";
-  for (const std::string& line : element_lines(verdict))
-    text += fmt::format("  {:<9} {}\n", std::exchange(label, ""), line);
-  return text;
-}
-
-std::string findings_text(const std::vector<Finding>& findings) {
-  std::string text;
-  for (const Finding& f : findings) {
-    if (&f == findings.data() || f.device != (&f - 1)->device || f.subject != (&f - 1)->subject) {
-      text += (text.empty() ? "" : "\n") + wrapped("", f.device + ": " + f.subject);
-    }
-    text +=
-        wrapped(fmt::format("  {:<28} ", f.property),
-                fmt::format("{}{}{}", f.found, f.reported.empty() ? "" : " (" + f.reported + ')',
-                            f.contradicts ? " MISMATCH" : ""));
-  }
-  return text.empty() ? text : text + '\n';
 }
 
 }  // namespace ulpscope

@@ -12,6 +12,14 @@ endif()
 find_package(Eigen3 REQUIRED NO_MODULE)
 find_package(GTest REQUIRED)
 
+# Judges results that were computed anywhere, and needs no OpenCL.
 add_executable(product_test product_test.cc)
 target_link_libraries(product_test PRIVATE
   ulpscope::compare Eigen3::Eigen GTest::gmock GTest::gtest_main)
+
+# Runs OpenCL kernels, through a worker that must lie beside it or on PATH.
+add_executable(kernel_test kernel_test.cc)
+target_link_libraries(kernel_test PRIVATE ulpscope::ulpscope GTest::gmock GTest::gtest_main)
+target_compile_definitions(kernel_test PRIVATE EXAMPLES="${CMAKE_CURRENT_SOURCE_DIR}/..")
+add_custom_command(TARGET kernel_test POST_BUILD COMMAND "${CMAKE_COMMAND}" -E copy
+  $<TARGET_FILE:ulpscope::worker> $<TARGET_FILE_DIR:kernel_test>)

@@ -111,8 +111,8 @@ void Executor::download(const Memory& memory, const Allocation& allocation, std:
 cl::Event Executor::enqueue(size_t program, const Job& job, const Allocations& allocations,
                             Reply& reply) {
   cl::Event event;
-  for (reply.launch = 0; reply.launch < job.launches.size(); ++reply.launch) {
-    const Launch& launch = job.launches[reply.launch];
+  for (size_t number = 0; number < job.launches.size(); ++number) {
+    const Launch& launch = job.launches[number];
     if (!programs_.contains(program)) {
       std::vector<cl::Buffer> buffers;
       for (const Allocation& allocation : allocations) buffers.push_back(allocation.buffer);
@@ -139,8 +139,10 @@ cl::Event Executor::enqueue(size_t program, const Job& job, const Allocations& a
         kernel.setArg(i, allocations[argument.number].buffer);
       }
     }
+    reply.launch = number;
     queue_.enqueueNDRangeKernel(kernel, cl::NullRange, range(launch.global), range(launch.local),
                                 nullptr, &event);
+    reply.launch = kNoLaunch;
   }
   return event;
 }

@@ -9,6 +9,7 @@
 #include <memory>
 #include <thread>
 
+#include "ulpscope/base/file.h"
 #include "ulpscope/gpu/worker/executor.h"
 #include "ulpscope/gpu/worker/query.h"
 
@@ -82,12 +83,7 @@ void serve() {
   die_with_main_process();
   Worker worker;
   for (Request request = receive(); request.action != Action::close; request = receive()) {
-    const std::string bytes = encode(worker.answer(request));
-    for (std::string_view rest = bytes; !rest.empty();) {
-      const ssize_t count = TEMP_FAILURE_RETRY(write(kSocketFd, rest.data(), rest.size()));
-      if (count < 0) _exit(1);
-      rest.remove_prefix(count);
-    }
+    write_all(kSocketFd, encode(worker.answer(request)), "the socket");
   }
 }
 

@@ -1,4 +1,4 @@
-#include "ulpscope/compare/suite.h"
+#include "ulpscope/compare/suite/suite.h"
 
 #include <gmock/gmock.h>
 
@@ -8,9 +8,9 @@
 #include <thread>
 
 #include "ulpscope/base/error.h"
-#include "ulpscope/compare/plan.h"
-#include "ulpscope/compare/problem_cache.h"
-#include "ulpscope/compare/shrink.h"
+#include "ulpscope/compare/diagnosis/shrink.h"
+#include "ulpscope/compare/run/plan.h"
+#include "ulpscope/compare/run/problem_cache.h"
 #include "ulpscope/gpu/catalog.h"
 #include "ulpscope/gpu/kernel_file.h"
 

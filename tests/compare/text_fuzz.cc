@@ -4,12 +4,12 @@
 
 #include "ulpscope/base/error.h"
 #include "ulpscope/base/text.h"
-#include "ulpscope/compare/baseline.h"
-#include "ulpscope/compare/plan.h"
+#include "ulpscope/compare/report/baseline.h"
 #include "ulpscope/compare/report/csv.h"
 #include "ulpscope/compare/report/html.h"
 #include "ulpscope/compare/report/json.h"
 #include "ulpscope/compare/report/terminal.h"
+#include "ulpscope/compare/run/plan.h"
 #include "ulpscope/gpu/kernel_file.h"
 
 namespace ulpscope {

@@ -10,11 +10,11 @@
 #include <random>
 
 #include "ulpscope/base/text.h"
-#include "ulpscope/compare/data.h"
 #include "ulpscope/compare/emulation.h"
 #include "ulpscope/compare/location.h"
-#include "ulpscope/compare/shapes.h"
+#include "ulpscope/compare/suite/data.h"
 #include "ulpscope/compare/vectorised.h"
+#include "ulpscope/compare/verdict_text.h"
 #include "ulpscope/reference/parallel.h"
 
 namespace ulpscope {

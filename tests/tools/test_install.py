@@ -30,6 +30,7 @@ def test_an_install_can_move_and_serves_the_consumer():
     call("cmake", "--build", "build")
     assert "PASSED" in call("build/product_test")
     assert "OpenCL" not in call("ldd", "build/product_test")
+    assert "PASSED" in call("build/kernel_test")
 
 
 def test_the_package():
@@ -45,6 +46,9 @@ def test_a_project_that_includes_the_source_gets_no_tests():
     consumer = ROOT / "examples/consumer"
     source = [f"-DULPSCOPE_GIT_URL={ROOT}", f"-DFETCHCONTENT_SOURCE_DIR_ULPSCOPE={ROOT}"]
     call("cmake", "-G", "Ninja", "-S", consumer, "-B", "build", *source)
+    commands = call("ninja", "-C", "build", "-t", "commands", "product_test")
+    assert "compare/verdict.cc" in commands and f"{ROOT}/gpu/" not in commands
     commands = call("ninja", "-C", "build", "-t", "commands")
-    assert "compare/verdict.cc" in commands
-    assert not any(f"{ROOT}/{folder}/" in commands for folder in ("tests", "bench", "gpu", "tools"))
+    assert "gpu/worker/main.cc" in commands
+    assert not any(f"{ROOT}/{part}" in commands for part in ("tests/", "tools/", "bench/cpu/"))
+    assert "kernel_bench" not in commands

@@ -1,5 +1,7 @@
 """Probes of kernels whose arithmetic is known by construction."""
 
+from xml.etree import ElementTree
+
 import pytest
 from conftest import PLAIN_LOOP, RUSTICL, gemm_kernel, ulpscope
 
@@ -70,9 +72,13 @@ def found(outcome, subject):
 @pytest.mark.parametrize("name", KNOWN)
 def test_kernels(name):
     body, claim, differences = KNOWN[name]
-    outcome = ulpscope("probe", "--kernel", gemm_kernel(name, body, claim), "--json", "probe.json")
+    kernel = gemm_kernel(name, body, claim)
+    outcome = ulpscope("probe", "--kernel", kernel, "--json", "probe.json", "--junit", "probe.xml")
     assert found(outcome, f"{name} at") == PLAIN | differences
     assert outcome.code == (1 if name == "cut" else 0)
+    suites = ElementTree.parse("probe.xml").getroot()
+    assert int(suites.get("tests")) == len(outcome.run["findings"])
+    assert int(suites.get("failures")) == outcome.code
 
 
 def test_devices():

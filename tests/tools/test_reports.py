@@ -122,6 +122,15 @@ def test_shards_merge_into_the_whole():
         assert outcome.code == 2 and message in outcome.err
 
 
+def test_a_doubled_failure_is_refused_but_may_stand_beside_its_timing():
+    run(BROKEN_GEMM, SMALL)
+    ulpscope("bench", "--kernel", BROKEN_GEMM, "--case", SMALL, "--json", "bench.json")
+    both = ulpscope("report", "run.json", "bench.json", "--json", "both.json")
+    assert both.statuses == ["fail", "fail"]
+    assert ulpscope("report", "both.json").code == 1
+    assert "is given twice" in ulpscope("report", "run.json", "run.json").err
+
+
 def test_diff():
     cases = ["gemm/m=9/n=9/k=2000/data=positive", "gemm/m=2", "gemm/m=3"]
     run(gemm_kernel("mine", PLAIN_LOOP + "if (m == 2) sum = 0;"), *cases)

@@ -1,0 +1,127 @@
+#include "ulpscope/compare/diagnosis/evidence.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "ulpscope/compare/probe/device_probe.h"
+
+namespace ulpscope {
+namespace {
+
+struct Change {
+  std::string text;
+  Kernel kernel;
+};
+
+bool turns_infinity_to_nan(const Verdict* verdict) {
+  return verdict->rule == Rule::special &&
+         std::ranges::all_of(verdict->worst, [](const Element& e) {
+           return std::isinf(e.expected) && std::isnan(e.got);
+         });
+}
+
+// The mildest come first.
+std::vector<Change> changes_to(const Kernel& kernel, std::span<const Verdict* const> typical) {
+  std::vector<Change> changes;
+  const auto add = [&](std::string text) -> Kernel& {
+    return changes.emplace_back(Change{std::move(text), kernel}).kernel;
+  };
+  if (kernel.op == Op::expand) {
+    const ExpandMode other =
+        kernel.mode == ExpandMode::tile ? ExpandMode::repeat : ExpandMode::tile;
+    add(fmt::format("mode = \"{}\"", name(other))).mode = other;
+    return changes;
+  }
+  for (const unsigned flipped : {1, 2, 4, 3, 5, 6, 7}) {
+    Change& change = changes.emplace_back(Change{"", kernel});
+    for (size_t i = 0; i < 3; ++i) {
+      if ((flipped >> i & 1) == 0) continue;
+      const size_t operand = i < 2 ? i : output_operand(kernel.op);
+      const bool is_col = change.kernel.operands[operand].column_major ^= true;
+      change.text += fmt::format("{}layout = \"{}\" for {}", change.text.empty() ? "" : " and ",
+                                 is_col ? "col" : "row", operand_names(kernel.op)[operand]);
+    }
+  }
+  if (kernel.claim.accumulate == Accumulate::i32) return changes;
+  // A weaker claim hides many faults that it does not describe.
+  const auto shows_bits_of = [&](const Claim& claim) {
+    const int bits = kept_format(Type::f32, claim).precision;
+    return std::ranges::count(typical, bits, &Verdict::cause_bits) != 0;
+  };
+  if (std::ranges::any_of(typical, turns_infinity_to_nan)) add("finite = true").finite_only = true;
+  add("rounding = \"truncate\"").claim.rounding = Rounding::truncate;
+  for (const Inputs inputs : {Inputs::tf32, Inputs::f16, Inputs::bf16}) {
+    if (!shows_bits_of({.inputs = inputs})) continue;
+    add(fmt::format("inputs = \"{}\"", name(inputs))).claim.inputs = inputs;
+  }
+  if (shows_bits_of({Accumulate::f16}))
+    add("accumulate = \"f16\"").claim.accumulate = Accumulate::f16;
+  return changes;
+}
+
+}  // namespace
+
+std::string gather_evidence(const Kernel& kernel, const Case& test, Session& own,
+                            Sessions& sessions, const Attempt& attempt) {
+  std::vector<std::string> facts, passing, failing;
+  bool unoptimised_passes = false;
+  if (!kernel.clblast) {
+    Kernel unoptimised = kernel;
+    unoptimised.options += " -cl-opt-disable";
+    const Status status = attempt(own, unoptimised, test).result.status;
+    unoptimised_passes = status == Status::pass;
+    if (status != Status::skip && status != Status::build_error) {
+      facts.emplace_back(unoptimised_passes ? "passes with -cl-opt-disable"
+                                            : "also fails with -cl-opt-disable");
+    }
+  }
+  for (Session& other : sessions) {
+    if (&other == &own) continue;
+    const Result result = attempt(other, kernel, test).result;
+    const bool ran = result.verdict || result.phase == name(Action::run);
+    if (ran) (result.status == Status::pass ? passing : failing).push_back(other.device().name);
+  }
+  if (!passing.empty()) facts.push_back(fmt::format("passes on {}", fmt::join(passing, " and ")));
+  if (!failing.empty())
+    facts.push_back(fmt::format("also fails on {}", fmt::join(failing, " and ")));
+  if (facts.empty()) return "";
+  const std::string evidence = fmt::format("it {}", fmt::join(facts, ", "));
+  // Some drivers cut long loops short, and that can explain only a case with enough work.
+  if (failing.empty() && work(test.sizes) >= 1000) {
+    try {
+      const std::string fault = loop_fault(own);
+      if (!fault.empty())
+        return fmt::format("{}, and on this device {}: suspect the driver", evidence, fault);
+    } catch (const WorkerLost&) {
+      return evidence + ", and a plain loop crashes or hangs on this device: suspect the driver";
+    }
+  }
+  const std::string_view suspect =
+      !failing.empty() ? (passing.empty() ? "the kernel" : "undefined behaviour in the kernel")
+      : unoptimised_passes
+          ? "the driver's compiler, or undefined behaviour in the kernel, such as a race"
+      : !passing.empty() ? "the driver, or undefined behaviour in the kernel, such as a race"
+                         : "the kernel";
+  return fmt::format("{}: suspect {}", evidence, suspect);
+}
+
+std::string suggest_change(const Kernel& kernel, std::span<const Case> failing,
+                           std::span<const Verdict* const> typical, Session& session,
+                           const Attempt& attempt) {
+  for (const Change& change : changes_to(kernel, typical)) {
+    const auto passes = [&](Case test) {
+      // A stride that suits one layout may be too short for the other.
+      for (size_t i = 0; i < kernel.operands.size(); ++i) {
+        if (change.kernel.operands[i].column_major != kernel.operands[i].column_major)
+          test.strides[i] = 0;
+      }
+      return attempt(session, change.kernel, test).result.status == Status::pass;
+    };
+    if (std::ranges::all_of(failing, passes)) return change.text;
+  }
+  return "";
+}
+
+}  // namespace ulpscope

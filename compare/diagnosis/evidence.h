@@ -1,0 +1,24 @@
+// Kernel, kernel file or driver? Running a failure again in other ways tells.
+#pragma once
+
+#include <functional>
+#include <span>
+#include <string>
+
+#include "ulpscope/compare/run/runner.h"
+
+namespace ulpscope {
+
+using Attempt = std::function<Trial(Session&, const Kernel&, const Case&)>;
+
+// Runs the case without optimisation and on the other devices, and names the suspect.
+std::string gather_evidence(const Kernel& kernel, const Case& test, Session& own,
+                            Sessions& sessions, const Attempt& attempt);
+
+// A change to the kernel file with which all these failing cases pass: another layout, or a weaker
+// claim that describes one of the `typical` failures. Empty if there is none.
+std::string suggest_change(const Kernel& kernel, std::span<const Case> failing,
+                           std::span<const Verdict* const> typical, Session& session,
+                           const Attempt& attempt);
+
+}  // namespace ulpscope

@@ -1,0 +1,15 @@
+// Joining the runs of several shards and devices.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "ulpscope/compare/report/result.h"
+
+namespace ulpscope {
+
+// Throws an Error if a shard is missing or doubled, or if one name stands for two kernels or
+// drivers.
+Run merge_runs(std::vector<Run> runs);
+
+}  // namespace ulpscope

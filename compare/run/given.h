@@ -1,0 +1,20 @@
+// Checking kernels on the user's own operands, such as a model's weights.
+#pragma once
+
+#include <string>
+
+#include "ulpscope/compare/run/trial.h"
+
+namespace ulpscope {
+
+// `base` with the sizes that the given operands fix, and data=given. Throws an Error if they
+// disagree.
+Case case_for(const Operands& given, Case base);
+
+// For data=given: the given operands, rounded to each kernel's types, and normal data for the rest.
+ProblemSource given_problems(Operands given, pthreadpool_t pool);
+
+// Changes with the operands' contents.
+std::string fingerprint(const Operands& given);
+
+}  // namespace ulpscope

@@ -1,0 +1,191 @@
+#include "ulpscope/compare/run/staging.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <atomic>
+#include <cstring>
+
+#include "ulpscope/base/sizes.h"
+#include "ulpscope/reference/parallel.h"
+
+namespace ulpscope {
+namespace {
+
+constexpr size_t kGrain = 1 << 20;
+
+// A signalling NaN where the type has one, so that even `x = 0 * y + x` on a guard changes it. Each
+// memory has its own, so that a stray copy from one to another shows.
+uint32_t poison_word(Type type, size_t memory) {
+  const uint32_t mark = memory % 16;
+  if (is_integer(type)) return 0x01010101 * (0xA5 ^ mark);
+  if (type == Type::f32) return 0x7FA5A5A0 | mark;
+  return 0x00010001 * ((type == Type::bf16 ? 0x7FA0 : 0x7DA0) | mark);
+}
+
+void fill_words(std::byte* start, size_t bytes, uint32_t word, pthreadpool_t pool) {
+  parallel_for(pool, ceil_div(bytes, 4), kGrain / 4, [&](size_t begin, size_t end) {
+    std::fill(reinterpret_cast<uint32_t*>(start) + begin, reinterpret_cast<uint32_t*>(start) + end,
+              word);
+  });
+}
+
+bool differ(const std::byte* x, const std::byte* y, size_t bytes, pthreadpool_t pool) {
+  std::atomic<bool> found = false;
+  parallel_for(pool, bytes, kGrain, [&](size_t begin, size_t end) {
+    if (std::memcmp(x + begin, y + begin, end - begin) != 0) found = true;
+  });
+  return found;
+}
+
+Placement dense(const MatrixView& matrix) {
+  return {.rows = matrix.rows,
+          .cols = matrix.cols,
+          .row_stride = matrix.row_stride,
+          .col_stride = matrix.col_stride};
+}
+
+void transfer(Type type, const void* from, const Placement& source, void* to,
+              const Placement& target, pthreadpool_t pool) {
+  if (source.is_strided() && target.is_strided() && source.first * bit_width(type) % 32 == 0) {
+    const void* const first =
+        static_cast<const std::byte*>(from) + storage_bytes(type, source.first);
+    copy_matrix({first, type, target.rows, target.cols, source.row_stride, source.col_stride}, to,
+                target.first, target.row_stride, target.col_stride, pool);
+    return;
+  }
+  for (size_t row = 0; row < target.rows; ++row) {
+    for (size_t col = 0; col < target.cols; ++col) {
+      store_bits(to, type, target.position(row, col),
+                 load_bits(from, type, source.position(row, col)));
+    }
+  }
+}
+
+// Sets every element from the placement's first on, gaps included, to zero.
+void clear(Type type, std::byte* data, const Placement& p) {
+  const size_t aligned = std::min(p.count, round_up(p.first, 32));
+  for (size_t i = p.first; i < aligned; ++i) store_bits(data, type, i, 0);
+  std::fill(data + storage_bytes(type, aligned), data + storage_bytes(type, p.count), std::byte{});
+}
+
+}  // namespace
+
+Stage::Stage(const Kernel& kernel, const Variables& variables, const Job& job,
+             const Operands& operands, std::span<std::byte> arena, pthreadpool_t pool)
+    : kernel_(kernel), job_(job), arena_(arena), pool_(pool), output_(output_operand(kernel.op)) {
+  for (size_t i = 0; i < job.memories.size(); ++i) {
+    const Memory& memory = job.memories[i];
+    fill_words(&arena[memory.before], memory.guarded_bytes(), poison_word(memory.type, i), pool);
+    if (i > output_ && memory.zeroed) std::fill_n(before(i), memory.bytes, std::byte{});
+    if (i > output_ || !kernel.uses(i)) continue;
+
+    placement_ = place(kernel, variables, i);
+    const OperandSpec& spec = kernel.operands[i];
+    if (i == output_ ? spec.zero_init : spec.zero_padding || spec.image) {
+      clear(spec.type, before(i), placement_);
+    }
+    if (const Tensor& tensor = operands.tensors[i]; memory.input) {
+      transfer(spec.type, tensor.data(), dense(tensor.matrix()), before(i), placement_, pool);
+    }
+  }
+}
+
+std::byte* Stage::before(size_t memory) const {
+  return &arena_[job_.memories[memory].before + job_.memories[memory].guard];
+}
+
+std::byte* Stage::after(size_t memory) const {
+  return &arena_[job_.memories[memory].after + job_.memories[memory].guard];
+}
+
+std::optional<uint32_t> Stage::poison() const {
+  const Memory& memory = job_.memories[output_];
+  const size_t bits = bit_width(memory.type);
+  if (bits < 8 || memory.input || memory.zeroed) return std::nullopt;
+  return poison_word(memory.type, output_) >> (32 - bits);
+}
+
+std::string Stage::origin(uint32_t bits) const {
+  constexpr uint32_t kSignAndQuiet = 0x8040'0000;
+  for (size_t i = 0; i < job_.memories.size() && job_.memories[output_].type == Type::f32; ++i) {
+    const Memory& memory = job_.memories[i];
+    const uint32_t word = poison_word(memory.type, i);
+    const uint32_t widened = memory.type == Type::f16    ? 0x7F80'0000 | (word & 0x3FF) << 13
+                             : memory.type == Type::bf16 ? word << 16
+                                                         : word;
+    if ((bits & ~kSignAndQuiet) != widened) continue;
+    const std::string name = memory_name(kernel_, i);
+    if (memory.input) return fmt::format("NaN comes in: memory outside {} is read", name);
+    return i == output_ && kernel_.op == Op::gemm
+               ? "NaN comes in: C is read although beta is 0"
+               : fmt::format("NaN comes in: {} is read before it is written", name);
+  }
+  return "";
+}
+
+Tensor Stage::output(const Shape& shape) const {
+  Tensor got = make_tensor(job_.memories[output_].type, shape);
+  transfer(got.type, after(output_), placement_, got.data(), dense(got.matrix()), pool_);
+  return got;
+}
+
+// Describes the changes among these bytes, which count from the start of the first guard.
+std::string Stage::changed(size_t number, size_t from_byte, size_t to_byte) const {
+  const Memory& memory = job_.memories[number];
+  const std::byte *old = &arena_[memory.before], *now = &arena_[memory.after];
+  if (!differ(old + from_byte, now + from_byte, to_byte - from_byte, pool_)) return "";
+  const size_t byte = std::mismatch(old + from_byte, old + to_byte, now + from_byte).first - old;
+  const auto elements = [&](size_t bytes) { return bytes * 8 / bit_width(memory.type); };
+  const std::string name = memory_name(kernel_, number);
+  if (byte < memory.guard) {
+    return fmt::format("memory before the start of {} was written, at element -{}", name,
+                       elements(memory.guard) - elements(byte));
+  }
+  const size_t at = elements(byte - memory.guard);
+  if (byte >= memory.guard + memory.bytes) {
+    return fmt::format("memory past the end of {} was written, at element {} of {}", name, at,
+                       elements(memory.bytes));
+  }
+  if (number != output_) return fmt::format("the input {} was changed, at element {}", name, at);
+  return fmt::format("{} {} was written, at element {}",
+                     at < placement_.first ? "memory before the offset of" : "a gap in", name, at);
+}
+
+Breach Stage::inspect_output() const {
+  const Memory& memory = job_.memories[output_];
+  const Type type = memory.type;
+  const Placement& p = placement_;
+  if (p.count == p.rows * p.cols) return {};
+  if (kernel_.operands[output_].zero_padding) {
+    const uint32_t zero = 0;
+    transfer(type, &zero, {}, after(output_), p, pool_);
+    for (size_t i = p.first; i < p.count; ++i) {
+      const uint32_t bits = load_bits(after(output_), type, i);
+      if (bits == 0 || decode(type, bits) == 0) continue;
+      return {Rule::padding,
+              fmt::format("padding in {} is not zero: element {} is {} ({:#x})",
+                          memory_name(kernel_, output_), i, decode(type, bits), bits)};
+    }
+    return {Rule::stray_access,
+            changed(output_, memory.guard, memory.guard + p.first * bit_width(type) / 8)};
+  }
+  if (memory.is_image()) return {};  // A texel is written whole.
+  transfer(type, before(output_), p, after(output_), p, pool_);
+  return {Rule::stray_access,
+          changed(output_, memory.guard, memory.guard + p.count * bit_width(type) / 8)};
+}
+
+Breach Stage::inspect() const {
+  for (size_t i = 0; i < job_.memories.size(); ++i) {
+    const Memory& memory = job_.memories[i];
+    const size_t end = memory.guarded_bytes();
+    std::string reason = changed(i, i < output_ ? 0 : end - memory.guard, end);
+    if (reason.empty() && i >= output_) reason = changed(i, 0, memory.guard);
+    if (!reason.empty()) return {Rule::stray_access, reason};
+  }
+  const Breach breach = inspect_output();
+  return breach.reason.empty() ? Breach{} : breach;
+}
+
+}  // namespace ulpscope

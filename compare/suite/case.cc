@@ -1,0 +1,115 @@
+#include "ulpscope/compare/suite/case.h"
+
+#include <fmt/format.h>
+
+#include <cmath>
+#include <set>
+
+#include "ulpscope/base/error.h"
+#include "ulpscope/base/file.h"
+#include "ulpscope/base/text.h"
+
+namespace ulpscope {
+namespace {
+
+int32_t parse_size(std::string_view key, std::string_view text, int64_t least) {
+  const int64_t value = parse_number<int64_t>(text).value_or(-1);
+  if (value < least || value > kMaxSize) {
+    throw Error(fmt::format("{} must be a whole number from {} to {}", key, least, kMaxSize));
+  }
+  return int32_t(value);
+}
+
+float parse_scalar(std::string_view key, std::string_view text) {
+  const float value = parse_number<float>(text).value_or(NAN);
+  if (!std::isfinite(value)) throw Error(fmt::format("{} must be a finite number", key));
+  return value;
+}
+
+void set_field(Case& test, std::string_view key, std::string_view value) {
+  std::vector<std::string> known;
+  const auto is = [&](std::string field) { return key == known.emplace_back(std::move(field)); };
+  for (size_t i = 0; i < size_names(test.op).size(); ++i) {
+    if (is(std::string(size_names(test.op)[i])))
+      return void(test.sizes[i] = parse_size(key, value, 1));
+  }
+  if (is("data")) return void(test.data = parse_name<Data>(value, "data"));
+  if (is("seed")) {
+    const auto seed = parse_number<uint64_t>(value);
+    if (!seed) throw Error("seed must be a whole number, not negative");
+    return void(test.seed = *seed);
+  }
+  if (test.op == Op::gemm && is("alpha")) return void(test.alpha = parse_scalar(key, value));
+  if (test.op == Op::gemm && is("beta")) return void(test.beta = parse_scalar(key, value));
+  for (size_t i = 0; i < operand_names(test.op).size(); ++i) {
+    const std::string operand(operand_names(test.op)[i]);
+    if (is(operand + "_offset")) return void(test.offsets[i] = parse_size(key, value, 0));
+    if (is(operand + "_stride")) return void(test.strides[i] = parse_size(key, value, 1));
+  }
+  throw Error(fmt::format("unknown field '{}'; choose from {}", key, fmt::join(known, ", ")));
+}
+
+}  // namespace
+
+Names names_of(Data) {
+  static constexpr std::string_view kNames[] = {
+      "exact",    "onehot_a",   "onehot_b", "scalars",   "addend",  "uniform", "normal",
+      "positive", "cancelling", "wide",     "subnormal", "special", "index",   "given"};
+  return kNames;
+}
+
+Case parse_case(std::string_view text, uint64_t default_seed) try {
+  constexpr size_t kMaxLength = 1024;
+  if (text.size() > kMaxLength) throw Error(fmt::format("it is longer than {} bytes", kMaxLength));
+  const std::vector<std::string_view> parts = split(text, '/');
+  Case test{.op = parse_name<Op>(trim(parts[0]), "operation"), .seed = default_seed};
+  if (test.op == Op::expand) test.data = Data::index;
+  std::set<std::string_view> seen;
+  for (const std::string_view part : std::span(parts).subspan(1)) {
+    const std::vector<std::string_view> halves = split(part, '=');
+    if (halves.size() != 2) throw Error(fmt::format("expected FIELD=VALUE, not '{}'", part));
+    const std::string_view key = trim(halves[0]);
+    if (!seen.insert(key).second) throw Error(fmt::format("{} is given twice", key));
+    set_field(test, key, trim(halves[1]));
+  }
+  if (test.data == Data::index && test.op != Op::expand) throw Error("only expand has index data");
+  return test;
+} catch (const Error& error) {
+  throw Error(fmt::format("bad case '{}': {}", trim(text).substr(0, 200), error.what()));
+}
+
+std::string shape_text(const Case& test) {
+  std::string text(name(test.op));
+  const auto out = std::back_inserter(text);
+  for (size_t i = 0; i < size_names(test.op).size(); ++i) {
+    // A layer is spoken of as inputs to outputs.
+    const size_t at = test.op == Op::fully_connected && i > 0 ? 3 - i : i;
+    fmt::format_to(out, "/{}={}", size_names(test.op)[at], test.sizes[at]);
+  }
+  return text;
+}
+
+std::string to_string(const Case& test) {
+  std::string text = shape_text(test);
+  const auto out = std::back_inserter(text);
+  fmt::format_to(out, "/data={}/seed={}", name(test.data), test.seed);
+  if (test.alpha) fmt::format_to(out, "/alpha={}", *test.alpha);
+  if (test.beta) fmt::format_to(out, "/beta={}", *test.beta);
+  for (size_t i = 0; i < operand_names(test.op).size(); ++i) {
+    const std::string_view operand = operand_names(test.op)[i];
+    if (test.offsets[i] != 0) fmt::format_to(out, "/{}_offset={}", operand, test.offsets[i]);
+    if (test.strides[i] != 0) fmt::format_to(out, "/{}_stride={}", operand, test.strides[i]);
+  }
+  return text;
+}
+
+std::vector<Case> read_cases(const std::filesystem::path& path, uint64_t default_seed) {
+  std::vector<Case> cases;
+  for_each_line(path, [&](std::string_view line) {
+    cases.push_back(parse_case(line.substr(0, line.find('#')), default_seed));
+  });
+  if (cases.empty()) throw Error(fmt::format("{} holds no cases", path.string()));
+  return cases;
+}
+
+}  // namespace ulpscope

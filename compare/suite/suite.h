@@ -1,0 +1,21 @@
+// A suite's cases for one kernel: its shapes, crossed with data, scalars, offsets and strides.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "ulpscope/compare/suite/case.h"
+#include "ulpscope/compare/suite/shapes.h"
+#include "ulpscope/gpu/kernel.h"
+
+namespace ulpscope {
+
+struct SuiteCases {
+  std::vector<Case> cases;
+  std::string coverage;  // What `requires` kept from being tested, if anything.
+};
+
+// The seed changes the data only.
+SuiteCases suite_cases(Suite suite, const Kernel& kernel, uint64_t seed);
+
+}  // namespace ulpscope

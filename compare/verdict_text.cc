@@ -1,0 +1,79 @@
+#include "ulpscope/compare/verdict_text.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <utility>
+
+#include "ulpscope/base/layout.h"
+
+namespace ulpscope {
+namespace {
+
+std::string distribution_line(std::string_view label, const Distribution& d) {
+  return fmt::format("  {:<9} max {}, mean {}, RMS {}, median {}, 90% {}, 99% {}\n", label,
+                     short_number(d.max), short_number(d.mean), short_number(d.rms),
+                     short_number(d.p50), short_number(d.p90), short_number(d.p99));
+}
+
+}  // namespace
+
+std::string explanation(const Verdict& verdict) {
+  std::string text = verdict.reason;
+  for (const std::string* part : {&verdict.where, &verdict.cause}) {
+    if (!part->empty()) text += "; " + *part;
+  }
+  return text;
+}
+
+std::vector<std::string> element_lines(const Verdict& verdict) {
+  std::vector<std::string> lines;
+  lines.reserve(verdict.worst.size());
+  for (const Element& e : verdict.worst) {
+    const int digits = (e.got_bits | e.expected_bits) > 0xFFFF ? 8 : 4;
+    lines.push_back(fmt::format("[{}] got {:.10g} (0x{:0{}x}), expected {:.10g} (0x{:0{}x})",
+                                fmt::join(e.index, ", "), e.got, e.got_bits, digits, e.expected,
+                                e.expected_bits, digits));
+  }
+  return lines;
+}
+
+std::string verdict_text(const Verdict& verdict) {
+  std::string text =
+      verdict.passed() ? fmt::format("PASS: all {} outputs are as the claimed arithmetic allows\n",
+                                     verdict.metrics.count)
+                       : wrapped("FAIL: ", explanation(verdict));
+  text += distribution_line("ULP", verdict.metrics.ulp) +
+          distribution_line("relative", verdict.metrics.relative);
+  if (verdict.exact == verdict.metrics.count) {
+    text += "  bound     none: every output had to be exact\n";
+  } else {
+    text += fmt::format("  bound     {}% used; it is {} of S, the sum of the terms' magnitudes\n",
+                        short_number(100 * verdict.bound_used), short_number(verdict.bound));
+  }
+  if (verdict.unjudged != 0) {
+    text += fmt::format("{:12}it reaches S, and so says nothing, for {} outputs\n", "",
+                        verdict.unjudged);
+  }
+  if (verdict.detectable != 0 && verdict.exact != verdict.metrics.count) {
+    text += wrapped("  accuracy  ",
+                    fmt::format("the RMS error is {} of S{}", short_number(verdict.scaled_rms),
+                                verdict.sum_bits == 0
+                                    ? ""
+                                    : fmt::format("; it behaves like about {:.0f} bits in an "
+                                                  "in-order sum, or {:.0f} bits in the inputs",
+                                                  verdict.sum_bits, verdict.input_bits)));
+    text += wrapped(
+        "  detects   ",
+        fmt::format(
+            "the smallest error that this data could have shown by its size is {} of S in RMS, "
+            "as from inputs of {:.0f} bits, beyond any rounding to a narrower output",
+            short_number(verdict.detectable), verdict.detectable_bits));
+  }
+  std::string_view label = "worst";
+  for (const std::string& line : element_lines(verdict))
+    text += fmt::format("  {:<9} {}\n", std::exchange(label, ""), line);
+  return text;
+}
+
+}  // namespace ulpscope
