@@ -42,8 +42,9 @@ bool contains_ignoring_case(std::string_view text, std::string_view part) {
 }
 
 std::string printable(std::string_view text) {
-  if (std::ranges::all_of(text, [](char c) { return c >= ' ' && c <= '~'; }))
+  if (std::ranges::all_of(text, [](char c) { return c >= ' ' && c <= '~'; })) {
     return std::string(text);
+  }
   using Json = nlohmann::json;
   const auto valid = Json::parse(Json(text).dump(-1, ' ', false, Json::error_handler_t::replace))
                          .get<std::string>();

@@ -13,8 +13,9 @@ namespace {
 
 auto widest_eigen_product() {
 #ifdef __x86_64__
-  if (__builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl"))
+  if (__builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl")) {
     return eigen_product_avx512;
+  }
   if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) return eigen_product_avx2;
 #endif
   return eigen_product_baseline;
@@ -27,8 +28,9 @@ void eigen_multiply(const Product& product, const Tensor& c, pthreadpool_t pool)
       std::clamp<size_t>(m * n * k >> 19, 1, pthreadpool_get_threads_count(pool));
   size_t down = 1;
   for (size_t parts = 2; parts <= std::min(threads, m); ++parts) {
-    if (threads % parts == 0 && m / parts + n * parts / threads < m / down + n * down / threads)
+    if (threads % parts == 0 && m / parts + n * parts / threads < m / down + n * down / threads) {
       down = parts;
+    }
   }
   const size_t across = threads / down;
   const bool transposed = product.b.col_stride != 1;

@@ -5,9 +5,9 @@
 #include <fmt/format.h>
 
 #include "ulpscope/bench/bench.h"
-#include "ulpscope/gpu/binding.h"
 #include "ulpscope/gpu/catalog.h"
 #include "ulpscope/gpu/discovery.h"
+#include "ulpscope/gpu/limits.h"
 #include "ulpscope/reference/parallel.h"
 
 namespace ulpscope {
@@ -27,8 +27,9 @@ void measure(benchmark::State& state, Session* session, const Kernel* kernel, co
 
 void run_benchmarks() {
   std::vector<Kernel> kernels = builtin_kernels();
-  if (has_clblast())
+  if (has_clblast()) {
     kernels.insert(kernels.end(), {clblast_kernel(Op::gemm), clblast_kernel(Op::fully_connected)});
+  }
   const ThreadPool pool = make_thread_pool();
   Sessions sessions;
   for (const Device& device : select_devices(discover_devices(Deadlines{}.setup()), {})) {

@@ -11,7 +11,7 @@ ulpscope_library(runner
   report/json.cc report/junit.cc report/merge.cc report/result.cc report/speed.cc report/terminal.cc
   run/given.cc run/journal.cc run/plan.cc run/problem_cache.cc run/runner.cc run/sessions.cc
   run/staging.cc run/trial.cc
-  probe/device_probe.cc probe/kernel_probe.cc
+  probe/device_probe.cc probe/kernel_probe.cc probe/laboratory.cc
   diagnosis/diagnosis.cc diagnosis/evidence.cc diagnosis/repro.cc diagnosis/shrink.cc
   check_kernel.cc)
 ulpscope_embed(ulpscope_runner page_files report/page/*)

@@ -113,8 +113,9 @@ Accuracy judge_accuracy(const Problem& problem, const Claim& claim, const Bound&
   const auto fails = [&](const Sample& sample, const std::string& place) {
     const double error = rms(sample, &SampledOutput::excess);
     if (error <= floor ||
-        error <= sampler.threshold(sampler.legal_errors(sample, legal_forms().first(1))))
+        error <= sampler.threshold(sampler.legal_errors(sample, legal_forms().first(1)))) {
       return false;
+    }
     const double threshold = sampler.threshold(sampler.legal_errors(sample, legal_forms()));
     if (error <= threshold) return false;
     accuracy.failure =
@@ -150,8 +151,9 @@ Accuracy judge_accuracy(const Problem& problem, const Claim& claim, const Bound&
   }
   if (accuracy.cut_bits != 0) {
     accuracy.input_bits = accuracy.cut_bits;
-    if (!failed)
+    if (!failed) {
       accuracy.failure = "output by output, the error is what narrower inputs would cause";
+    }
   }
   return accuracy;
 }

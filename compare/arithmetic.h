@@ -15,8 +15,8 @@ struct Arithmetic {
   bool flush_f16 = false;    // Likewise those of f16.
   bool finite_only = false;  // Nothing is promised where there are infinities or NaNs.
   bool image_input = false;
-  bool image_output =
-      false;  // Subnormals may flush, and halves round toward zero, as it is stored.
+  // Subnormals may flush, and halves round toward zero, as it is stored.
+  bool image_output = false;
 
   [[nodiscard]] bool truncates() const { return claim.rounding == Rounding::truncate; }
   [[nodiscard]] bool flushes(const Format& format) const;

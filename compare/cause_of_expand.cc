@@ -45,11 +45,13 @@ Cause find_expand_cause(const Operands& operands, const Tensor& got,
     return {"arithmetic changes the sign of a zero or the bits of a NaN"};
   }
   const double normal = is_integer(got.type) ? 0 : format_of(got.type).min_normal();
-  if (all([&](double x, double y) { return x == 0 && std::abs(y) < normal; }))
+  if (all([&](double x, double y) { return x == 0 && std::abs(y) < normal; })) {
     return {"subnormals are flushed to zero"};
+  }
   if (all([](double x, double) { return x == 0; })) return {"the outputs are zero"};
-  if (all([](double x, double) { return std::isnan(x); }))
+  if (all([](double x, double) { return std::isnan(x); })) {
     return {"memory outside the input is read"};
+  }
   if (!is_integer(got.type) &&
       all([](double x, double y) { return std::abs(x - y) <= std::abs(y) / 1024; }) &&
       !all([](double, double y) { return y == std::floor(y); })) {

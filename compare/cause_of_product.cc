@@ -73,8 +73,9 @@ class Inquiry {
   template <class ChangeA, class ChangeB>
   static double with_factors(const Witness& w, ChangeA change_a, ChangeB change_b) {
     double sum = 0;
-    for (size_t t = 0; t < w.terms.size(); ++t)
+    for (size_t t = 0; t < w.terms.size(); ++t) {
       sum += change_a(w.terms.a[t]) * change_b(w.terms.b[t]);
+    }
     return w.terms.alpha * sum + w.addend();
   }
 
@@ -89,8 +90,9 @@ class Inquiry {
     if (!all([](const Witness& w) { return !std::isinf(w.got); }) || has_new_nan_) {
       return "an input or a sum overflows, as half does past 65504";
     }
-    if (!all([](const Witness& w) { return std::isnan(w.got) && std::isfinite(w.expected); }))
+    if (!all([](const Witness& w) { return std::isnan(w.got) && std::isfinite(w.expected); })) {
       return "";
+    }
     return has_bias_ ? "NaN comes in: the output is read before it is written, or memory outside "
                        "an input is read"
            : product_.beta == 0
@@ -134,15 +136,17 @@ class Inquiry {
       return "subnormals are flushed to zero";
     }
     double step = kInfinity;  // Of the differences.
-    for (const Witness& w : witnesses_)
+    for (const Witness& w : witnesses_) {
       step = std::min(step, quantum(std::abs(w.got - w.expected)));
+    }
     if (is_integer(product_.a.type) && witnesses_.size() > 3 && step >= 256) {
       return fmt::format("only the low {} bits are right, as with a narrow type or mad24",
                          std::ilogb(step));
     }
     if (dense_ && predicts([](const Witness&) { return 0.0; })) return "the outputs are zero";
-    if (dense_ && predicts([](const Witness& w) { return w.mirrored; }))
+    if (dense_ && predicts([](const Witness& w) { return w.mirrored; })) {
       return "the output is transposed";
+    }
     return "";
   }
 

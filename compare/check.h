@@ -31,8 +31,9 @@ template <class Input, class Weights, class Bias, class Got>
 Verdict check_fully_connected(const Input& input, const Weights& weights, const Bias& bias,
                               const Got& got, const CheckOptions& options = {}) {
   Tensor row = to_tensor(bias);
-  if (row.shape.size() == 2 && row.shape[1] == 1)
+  if (row.shape.size() == 2 && row.shape[1] == 1) {
     row = {row.type, {row.count()}, false, row.storage};
+  }
   return check({Op::fully_connected, {to_tensor(input), to_tensor(weights), row}}, to_tensor(got),
                options);
 }

@@ -57,8 +57,9 @@ std::vector<Series> errors_of(const Product& product, Outputs outputs, size_t co
   parallel_for(pool, outputs.size(), 8, [&](size_t begin, size_t end) {
     for (size_t i = begin; i < end; ++i) {
       const Terms terms = terms_of(product, outputs[i].row, outputs[i].col);
-      for (size_t j = 0; j < count; ++j)
+      for (size_t j = 0; j < count; ++j) {
         all[j][i] = error_of(terms, outputs[i], j) / outputs[i].scale;
+      }
     }
   });
   std::ranges::transform(all, all.begin(), centred);
@@ -82,16 +83,18 @@ ULPSCOPE_VECTORISED double cut_error(const Terms& terms, const SampledOutput& /*
 std::pair<int, Series> find_cut(const Product& product, const Claim& claim, Outputs outputs,
                                 double significance, pthreadpool_t pool) {
   Series errors;
-  for (const SampledOutput& output : outputs)
+  for (const SampledOutput& output : outputs) {
     errors.push_back((output.got - output.expected) / output.scale);
+  }
   errors = centred(errors);
   const std::vector<Series> predictions =
       errors_of(product, outputs, std::size(kCuts), pool, cut_error);
   for (size_t cut = 0; cut < predictions.size(); ++cut) {
     const Fit found = fit(errors, predictions[cut]);
     const bool is_claimed = kCuts[cut].bits >= kept_format(Type::f32, claim).precision;
-    if (!is_claimed && found.significance > significance && found.slope > 0.4)
+    if (!is_claimed && found.significance > significance && found.slope > 0.4) {
       return {kCuts[cut].bits, predictions[cut]};
+    }
   }
   return {};
 }
@@ -103,8 +106,9 @@ int detect_cut_inputs(const Product& product, const Claim& claim, Outputs output
   // A first look at a few outputs clears most results.
   constexpr size_t kFirstLook = 64;
   if (outputs.size() < kFirstLook ||
-      find_cut(product, claim, outputs.first(kFirstLook), 1.5, pool).first == 0)
+      find_cut(product, claim, outputs.first(kFirstLook), 1.5, pool).first == 0) {
     return 0;
+  }
   const std::pair<int, Series> cut = find_cut(product, claim, outputs, 6, pool);
   if (cut.first == 0) return 0;
   // Adding a * 1 to a large sum rounds a, just as a cut would.

@@ -60,8 +60,9 @@ std::string describe_border(std::span<const size_t> wrong, size_t m, size_t n) {
 
 std::vector<size_t> coordinates(size_t index, const Shape& shape) {
   std::vector<size_t> result(shape.size());
-  for (size_t axis = shape.size(); axis-- > 0; index /= shape[axis])
+  for (size_t axis = shape.size(); axis-- > 0; index /= shape[axis]) {
     result[axis] = index % shape[axis];
+  }
   return result;
 }
 
@@ -92,8 +93,9 @@ std::string describe_location(std::span<const size_t> wrong, const Shape& shape)
     if (!part.empty()) parts.push_back(part);
   }
   // A few scattered errors can fall into any pattern.
-  if (!parts.empty() && 3 * wrong.size() >= 2 * region)
+  if (!parts.empty() && 3 * wrong.size() >= 2 * region) {
     return fmt::format("only {}", fmt::join(parts, " and "));
+  }
   return shape.size() == 2 ? describe_border(wrong, shape[0], shape[1]) : "";
 }
 

@@ -184,8 +184,9 @@ Scan scan_bits(const Tensor& expected, const Arithmetic& arithmetic, const Tenso
           widen(expected.data(), type, first, {wanted, count});
           for (size_t j = 0; j < count; ++j) {
             const size_t index = first + j;
-            if (load_bits(got.data(), type, index) == load_bits(expected.data(), type, index))
+            if (load_bits(got.data(), type, index) == load_bits(expected.data(), type, index)) {
               continue;
+            }
             if (!holds_poison(got, index, values[j], poison) &&
                 image_excuses(arithmetic, type, values[j], wanted[j])) {
               values[j] = wanted[j];

@@ -136,8 +136,9 @@ Verdict judge(const Problem& problem, const Arithmetic& arithmetic, const Tensor
     add_accuracy(judge_accuracy(problem, arithmetic.claim, *bound, got.matrix(), scan.survey,
                                 options.thorough, pool),
                  verdict);
-    if (verdict.rule == Rule::accuracy)
+    if (verdict.rule == Rule::accuracy) {
       verdict.worst = {element_at(expected, got, scan.survey.element)};
+    }
   }
   return verdict;
 }

@@ -71,8 +71,9 @@ std::string verdict_text(const Verdict& verdict) {
             short_number(verdict.detectable), verdict.detectable_bits));
   }
   std::string_view label = "worst";
-  for (const std::string& line : element_lines(verdict))
+  for (const std::string& line : element_lines(verdict)) {
     text += fmt::format("  {:<9} {}\n", std::exchange(label, ""), line);
+  }
   return text;
 }
 

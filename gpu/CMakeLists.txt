@@ -3,9 +3,9 @@ find_path(CLHPP_INCLUDE_DIR CL/opencl.hpp REQUIRED)
 find_package(CLBlast QUIET)
 set(has_clblast "ULPSCOPE_HAS_CLBLAST=$<BOOL:${CLBlast_FOUND}>")
 
-ulpscope_library(gpu argument.cc binding.cc catalog.cc description.cc device.cc
-  discovery.cc expression.cc
-  kernel_file.cc process.cc protocol.cc session.cc source.cc starter.cc toml_table.cc)
+ulpscope_library(gpu argument.cc binding.cc catalog.cc description.cc device.cc discovery.cc
+  expression.cc kernel_file.cc limits.cc placement.cc process.cc protocol.cc session.cc source.cc
+  starter.cc toml_table.cc)
 ulpscope_embed(ulpscope_gpu gpu_files kernels/* clblast/* probes/*)
 target_compile_definitions(ulpscope_gpu PRIVATE ${has_clblast})
 target_link_libraries(ulpscope_gpu PUBLIC ulpscope::base

@@ -117,8 +117,9 @@ ArgumentSpec parse_argument(std::string_view text, std::span<const std::string> 
                     "as uint, ulong or int2",
                     where, prefix));
   }
-  if (argument.type.is_float && argument.type.lanes == 1)
+  if (argument.type.is_float && argument.type.lanes == 1) {
     argument.real = parse_number<double>(trim(text));
+  }
   if (argument.real) return argument;
   for (const std::string& lane : split_lanes(text)) {
     argument.values.emplace_back(std::string(trim(lane)), scope, where);

@@ -133,8 +133,9 @@ Inventory discover_devices(double deadline_seconds) {
       return std::ranges::count(inventory.devices, device.library, &Device::library) != 0;
     });
     for (Device& device : found.devices) {
-      if (const int count = ++seen[device.name]; count > 1)
+      if (const int count = ++seen[device.name]; count > 1) {
         device.name += fmt::format(" #{}", count);
+      }
       inventory.devices.push_back(std::move(device));
     }
     std::ranges::move(found.broken, std::back_inserter(inventory.broken));
@@ -161,8 +162,9 @@ std::vector<Device> select_devices(const Inventory& inventory,
         found = true;
       }
     }
-    if (!found)
+    if (!found) {
       throw Error(fmt::format("unknown device '{}'; there are:{}", selector, describe(inventory)));
+    }
   }
   std::vector<Device> devices;
   devices.reserve(chosen.size());

@@ -202,6 +202,14 @@ int64_t Expression::evaluate(const Variables& variables) const {
   return value;
 }
 
+size_t Expression::size_from(int64_t least, const Variables& variables) const {
+  const int64_t value = evaluate(variables);
+  if (value < least || value > int64_t{1} << 48) {
+    fail(fmt::format("the value {} is not between {} and 2^48", value, least));
+  }
+  return value;
+}
+
 bool Expression::holds(const Variables& variables) const {
   const char* fault = nullptr;
   return value_of(root_, variables, fault) != 0 && fault == nullptr;

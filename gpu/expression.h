@@ -39,6 +39,9 @@ class Expression {
 
   [[nodiscard]] int64_t evaluate(const Variables& variables) const;
 
+  // A count or a position: from `least` to 2^48, or else an Error.
+  [[nodiscard]] size_t size_from(int64_t least, const Variables& variables) const;
+
   // Whether it evaluates, and not to zero.
   [[nodiscard]] bool holds(const Variables& variables) const;
 

@@ -45,13 +45,15 @@ toml::table load(std::string_view text, const fs::path& path, const FileReader& 
       fail_at(name, "write each variant as [[variant]], at the top level");
     }
     if (!names.insert(as_string(name)).second) fail_at(name, "another variant has this name");
-    if (names.size() > kMaxVariants)
+    if (names.size() > kMaxVariants) {
       fail_at(name, fmt::format("more than {} variants", kMaxVariants));
+    }
   }
   const toml::node* const parent = file.get("extends");
   if (parent == nullptr) return file;
-  if (depth == kMaxExtends)
+  if (depth == kMaxExtends) {
     fail_at(*parent, fmt::format("more than {} files extend one another", kMaxExtends));
+  }
   toml::table base = load(read_at(*parent, read), path_at(*parent), read, depth + 1);
   file.erase("extends");
   if (toml::array* const inherited = base["variant"].as_array()) {

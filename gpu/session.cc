@@ -46,8 +46,9 @@ const Build& Session::build(const Program& program) {
   const Stopwatch watch;
   Request request{Action::build, builds_.size(), program};
   // Oclgrind defines this macro without having the extension.
-  if (device_.checks_accesses() && !device_.has_extension("cl_khr_fp16"))
+  if (device_.checks_accesses() && !device_.has_extension("cl_khr_fp16")) {
     request.program.options += " -Ucl_khr_fp16";
+  }
   Reply reply = call(request, deadlines_.build != 0 ? deadlines_.build : kDefaultBuildSeconds);
   const Build built{reply.error, std::move(reply.signatures), builds_.size(), watch.seconds()};
   return builds_.emplace(program, built).first->second;

@@ -52,8 +52,9 @@ std::map<std::string, std::string> usual_names(Op op) {
     add("c", "channels inc");
     add("h", "height inh");
     add("w", "width inw");
-    for (const std::string axis : {"n", "c", "h", "w"})
+    for (const std::string axis : {"n", "c", "h", "w"}) {
       add(axis + "_times", fmt::format("{0}t t{0} times{0}", axis));
+    }
   }
   return names;
 }
@@ -90,13 +91,15 @@ std::vector<std::string> guess_arguments(Op op, const std::vector<Parameter>& pa
     arguments[i] = "FILL_IN";
     if (value_type(parameters[i].type).is_float && !is_memory(parameters[i])) continue;
     if (i > 0 && contains_ignoring_case(parameters[i].name, "offset")) {
-      if (std::ranges::count(operands, arguments[i - 1]) != 0)
+      if (std::ranges::count(operands, arguments[i - 1]) != 0) {
         arguments[i] = arguments[i - 1] + "_offset";
+      }
       continue;
     }
     for (const std::string_view candidate : is_memory(parameters[i]) ? operands : size_names(op)) {
-      if (std::ranges::count(arguments, candidate) != 0 || (candidate == "bias" && !has_bias))
+      if (std::ranges::count(arguments, candidate) != 0 || (candidate == "bias" && !has_bias)) {
         continue;
+      }
       arguments[i] = candidate;
       break;
     }
@@ -181,8 +184,9 @@ std::string starter_file(const Starter& starter) {
                                                   : required[1] > 1 ? 2
                                                                     : 1),
                   "1");
-    for (size_t i = 0; i < global.size(); ++i)
+    for (size_t i = 0; i < global.size(); ++i) {
       global[i] = fmt::format("roundup({}, {})", global[i], required[i]);
+    }
     local = fmt::format("local = [{}]",
                         fmt::join(required.begin(), required.begin() + global.size(), ", "));
   }

@@ -19,18 +19,19 @@ namespace ulpscope {
 
 template <class T>
 constexpr Type type_of() {
-  if constexpr (std::is_same_v<T, float>)
+  if constexpr (std::is_same_v<T, float>) {
     return Type::f32;
-  else if constexpr (std::is_same_v<T, Eigen::half>)
+  } else if constexpr (std::is_same_v<T, Eigen::half>) {
     return Type::f16;
-  else if constexpr (std::is_same_v<T, Eigen::bfloat16>)
+  } else if constexpr (std::is_same_v<T, Eigen::bfloat16>) {
     return Type::bf16;
-  else if constexpr (std::is_same_v<T, int32_t>)
+  } else if constexpr (std::is_same_v<T, int32_t>) {
     return Type::i32;
-  else
+  } else {
     static_assert(sizeof(T) == 0,
                   "elements must be float, Eigen::half, Eigen::bfloat16 or "
                   "int32_t; for raw bits, give a Type");
+  }
 }
 
 // A row-major view of a span or a vector, which must outlive it. Its bytes are elements of `type`.

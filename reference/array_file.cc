@@ -21,20 +21,19 @@ struct Source {
   std::optional<std::string> tensor_name;
 };
 
-// Both paths and tensor names can hold colons, so the longest path that exists wins.
+// Both paths and tensor names can hold colons. The path is the longest part that is a file, or is
+// named as one.
 Source split_source(const std::string& source) {
   std::error_code ignored;
   if (std::filesystem::exists(source, ignored)) return {source};
   for (size_t end = source.rfind(':'); end != source.npos && end > 0;
        end = source.rfind(':', end - 1)) {
     const std::string path = source.substr(0, end);
-    if (std::filesystem::exists(path, ignored) && !std::filesystem::is_directory(path, ignored)) {
-      return {path, source.substr(end + 1)};
-    }
+    const bool is_file =
+        std::filesystem::exists(path, ignored) && !std::filesystem::is_directory(path, ignored);
+    if (is_file || path.ends_with(".safetensors")) return {path, source.substr(end + 1)};
   }
-  constexpr std::string_view kSuffix = ".safetensors:";
-  const size_t suffix = source.rfind(kSuffix);
-  return {suffix == source.npos ? source : source.substr(0, suffix + kSuffix.size() - 1)};
+  return {source};
 }
 
 struct Contents {

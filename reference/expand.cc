@@ -121,8 +121,9 @@ void fill_in_pieces(std::span<const Axis> axes, std::span<const W> from, std::sp
       size = std::min({steps, end - begin, axis.size - begin % axis.size});
       const size_t target = begin * axis.output_step;
       size_t source = 0;
-      for (const Axis& outer : axes)
+      for (const Axis& outer : axes) {
         source += target / outer.output_step % outer.size * outer.input_step;
+      }
       fill(axes.subspan(split), size, &from[source], &to[target]);
     }
   };

@@ -27,8 +27,9 @@ struct Dots {
   HWY_INLINE void start(const Job& job, size_t col, size_t cols) {
     double padded[kLanes] = {};
     std::copy_n(job.sums + col, cols, padded);
-    for (size_t i = 0; i < kParts<double>; ++i)
+    for (size_t i = 0; i < kParts<double>; ++i) {
       sums[i] = hn::LoadU(kDoubles, padded + i * kLanesOf<double>);
+    }
     a = job.a;
   }
 

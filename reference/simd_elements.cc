@@ -132,8 +132,9 @@ struct Narrower {
     const std::span<const float> from = values;
     auto* to = static_cast<Stored<kType>*>(data) + first;
     size_t i = 0;
-    for (; i + kLanes <= from.size(); i += kLanes)
+    for (; i + kLanes <= from.size(); i += kLanes) {
       put<kType>(load<Type::f32>(from.data(), i), to + i);
+    }
     if (i == from.size()) return;
     Stored<kType> last[kLanes];
     put<kType>(gather<Type::f32>(from.data(), i, 1, from.size() - i), last);

@@ -22,9 +22,10 @@ Run read_side(const std::string& path, const std::string& device) {
     return !contains_ignoring_case(result.device, device) &&
            !contains_ignoring_case(run.device(result.device).platform, device);
   });
-  if (run.results.empty())
+  if (run.results.empty()) {
     throw Error(fmt::format("{} has no results{}", path,
                             device.empty() ? "" : " for the device " + device));
+  }
   return run;
 }
 

@@ -39,8 +39,9 @@ Build compile(const DeviceOptions& devices, const std::string& source) {
 int init(const InitOptions& options, const Invocation& invocation) {
   const fs::path out = options.out.empty() ? fs::path(options.source).replace_extension(".toml")
                                            : fs::path(options.out);
-  if (fs::exists(out) && !is_stream(out))
+  if (fs::exists(out) && !is_stream(out)) {
     throw Error(fmt::format("{} exists; move it, or choose another name with --out", out.string()));
+  }
   const fs::path folder = fs::absolute(out).parent_path();
   Starter starter{parse_name<Op>(options.op, "operation"),
                   fs::proximate(options.source, folder).string(),

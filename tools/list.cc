@@ -21,8 +21,9 @@ int list(const CaseOptions& options) {
   const Selection selection = options.selection();
   if (options.chose_suite() || !selection.cases.empty()) {
     const Plan plan = make_plan(std::move(kernels), selection);
-    for (const std::vector<const Task*>& tasks : tasks_by_case(plan))
+    for (const std::vector<const Task*>& tasks : tasks_by_case(plan)) {
       print(to_string(tasks[0]->test) + '\n');
+    }
     return 0;
   }
   if (options.kernels.empty() && has_clblast()) kernels.push_back(clblast_kernel(Op::gemm));

@@ -71,11 +71,13 @@ Operands OperandOptions::read() const {
   Operands operands{
       .op = operation(), .alpha = float(alpha_.value_or(1)), .beta = float(beta_.value_or(0))};
   const Op op = operands.op;
-  if (!std::isfinite(operands.alpha) || !std::isfinite(operands.beta))
+  if (!std::isfinite(operands.alpha) || !std::isfinite(operands.beta)) {
     throw Error("alpha and beta must be finite f32 numbers");
+  }
   if ((alpha_ || beta_) && op != Op::gemm) throw Error("only gemm takes --alpha and --beta");
-  if ((!times_.empty() || !mode_.empty()) && op != Op::expand)
+  if ((!times_.empty() || !mode_.empty()) && op != Op::expand) {
     throw Error("only expand takes --times and --mode");
+  }
   if (!files_.at("c").empty() && !beta_) throw Error("--c needs --beta, which scales it");
   if (op == Op::expand && times_.empty()) throw Error("expand needs --times N,C,H,W");
   if (op == Op::expand) operands.times = parse_times(times_);

@@ -23,8 +23,9 @@ int probe(ProbeOptions& options, const Invocation& invocation) {
   Run run = new_run(invocation.command);
   const Case test = parse_case(options.test);
   constexpr int64_t kMaxTerms = 2048;
-  if (test.op == Op::expand || test.sizes[2] > kMaxTerms)
+  if (test.op == Op::expand || test.sizes[2] > kMaxTerms) {
     throw Error(fmt::format("a probe takes a product of at most {} terms", kMaxTerms));
+  }
   const std::vector<Kernel> kernels =
       options.kernels.empty() ? std::vector<Kernel>() : select_kernels(options.kernels);
   for (const Kernel& kernel : kernels) {
@@ -44,8 +45,10 @@ int probe(ProbeOptions& options, const Invocation& invocation) {
     }
     for (const Kernel& kernel : kernels) {
       if (!is_reported_on(session.device(), kernel, kernels)) continue;
-      if (const auto refusal = probe_kernel(session, kernel, test.sizes, pool.get(), run.findings))
+      if (const auto refusal =
+              probe_kernel(session, kernel, test.sizes, pool.get(), run.findings)) {
         run.results.push_back(*refusal);
+      }
     }
   }
   options.reports.publish(run, run_text(run));

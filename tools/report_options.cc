@@ -43,8 +43,9 @@ std::vector<ReportOptions::Output> ReportOptions::outputs() const {
 }
 
 void ReportOptions::prepare() {
-  if (!baseline_path_.empty())
+  if (!baseline_path_.empty()) {
     baseline_ = parse_baseline(read_text(baseline_path_, kMaxBaselineBytes), baseline_path_);
+  }
   std::set<fs::path> taken;
   for (const Output& output : outputs()) {
     require_writable(output.path);
@@ -78,9 +79,10 @@ void ReportOptions::publish(const Run& run, const std::string& text) const {
     if (&output.path == &new_baseline_ && interrupt_signal() != 0) continue;
     try {
       write_file(output.path, {output.render(run)});
-      if (&output.path == &html_)
+      if (&output.path == &html_) {
         page =
             fmt::format("Report: {}\n", printable(fs::absolute(html_).lexically_normal().string()));
+      }
     } catch (const Error& error) {
       errors.emplace_back(error.what());
     }

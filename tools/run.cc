@@ -36,9 +36,10 @@ void adopt(const Operands& given, bool chose_kernels, std::vector<Kernel>& kerne
     selection.cases.push_back({given.op, make_sizes({64, 64, 64}), Data::given, selection.seed});
   }
   for (Case& test : selection.cases) {
-    if (test.op != given.op)
+    if (test.op != given.op) {
       throw Error(
           fmt::format("the operands are for {}, but {} is not", name(given.op), to_string(test)));
+    }
     test = case_for(given, test);
     if (given.alpha != 1) test.alpha = given.alpha;
     if (given.beta != 0) test.beta = given.beta;
@@ -54,8 +55,9 @@ void adopt(const Operands& given, bool chose_kernels, std::vector<Kernel>& kerne
 std::vector<Result> earlier_results(const RunOptions& options, const Run& run) {
   const std::string journal = options.reports.journal(), json = options.reports.json();
   if (!options.resume) return {};
-  if (journal.empty())
+  if (journal.empty()) {
     throw Error("--resume needs the report that the run was writing, such as --json FILE");
+  }
   std::optional<Run> earlier = read_journal(journal);
   if (!earlier && fs::is_regular_file(json)) earlier = read_run(json);
   if (!earlier) return {};
@@ -76,8 +78,9 @@ int run_kernels(RunOptions& options, const Invocation& invocation) {
   if (options.operands.any()) {
     if (options.cases.chose_suite()) throw Error("give a suite or operands, not both");
     const Operands given = options.operands.read();
-    if (std::ranges::all_of(given.tensors, &Tensor::empty))
+    if (std::ranges::all_of(given.tensors, &Tensor::empty)) {
       throw Error("give at least one operand's file");
+    }
     adopt(given, !options.cases.kernels.empty(), kernels, selection);
     problems = given_problems(given, pool.get());
     given_fingerprint = fingerprint(given);
@@ -96,8 +99,9 @@ int run_kernels(RunOptions& options, const Invocation& invocation) {
 
   catch_interrupts();
   std::optional<Journal> journal;
-  if (const std::string path = options.reports.journal(); !path.empty())
+  if (const std::string path = options.reports.journal(); !path.empty()) {
     journal.emplace(path, run, options.resume);
+  }
   const DiagnosisOptions diagnosis{invocation.program, options.operands.flags(),
                                    options.repro_folder};
   try {

@@ -6,7 +6,8 @@ find_package(OpenBLAS CONFIG QUIET)
 set(ULPSCOPE_PEER_FLAGS -march=native CACHE STRING "Compiler flags for the reference's peers")
 set_source_files_properties(peers.cc PROPERTIES COMPILE_OPTIONS "${ULPSCOPE_PEER_FLAGS}")
 
-ulpscope_program(reference_bench limits.cc main.cc peers.cc timings.cc)
+ulpscope_program(reference_bench
+  float_table.cc limits.cc main.cc operands.cc other_tables.cc peers.cc timings.cc)
 target_link_libraries(reference_bench PRIVATE
   ulpscope::reference benchmark::benchmark Eigen3::Eigen fmt::fmt hwy::hwy)
 

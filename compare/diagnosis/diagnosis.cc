@@ -46,16 +46,18 @@ Diagnosis investigate(const FailureGroup& group, const Kernel& kernel, Session& 
   Case smallest = parse_case(group.example->test);
   // Each crash costs a new worker.
   if (smallest.data != Data::given) smallest = shrink(kernel, smallest, verdict ? 100 : 15, fails);
-  if (!fails(smallest))
+  if (!fails(smallest)) {
     return {smallest, "it does not fail every time: suspect a race, or memory that is never set"};
+  }
   std::string evidence = gather_evidence(kernel, smallest, session, sessions, attempt);
   if (verdict && verdict->rule >= Rule::unwritten && !kernel.clblast) {
     const std::string change =
         suggest_change(kernel, spread_of(group), group.typical, session, attempt);
-    if (!change.empty())
+    if (!change.empty()) {
       evidence +=
           fmt::format("{}the failing cases that were tried again pass with {} in the kernel file",
                       evidence.empty() ? "" : "; ", change);
+    }
   }
   return {smallest, evidence};
 }
@@ -95,8 +97,9 @@ void diagnose(const Plan& plan, Sessions& sessions, const ProblemSource& problem
         example.smallest = to_string(found.smallest);
         example.command = command_for(*kernel, example, options);
         for (const Result* member : group.members) {
-          if (!found.evidence.empty() && member->evidence.empty())
+          if (!found.evidence.empty() && member->evidence.empty()) {
             add_evidence(editable(member), found.evidence);
+          }
         }
       }
       if (!options.repro_folder.empty()) {

@@ -56,8 +56,9 @@ std::vector<Change> changes_to(const Kernel& kernel, std::span<const Verdict* co
     if (!shows_bits_of({.inputs = inputs})) continue;
     add(fmt::format("inputs = \"{}\"", name(inputs))).claim.inputs = inputs;
   }
-  if (shows_bits_of({Accumulate::f16}))
+  if (shows_bits_of({Accumulate::f16})) {
     add("accumulate = \"f16\"").claim.accumulate = Accumulate::f16;
+  }
   return changes;
 }
 
@@ -84,16 +85,18 @@ std::string gather_evidence(const Kernel& kernel, const Case& test, Session& own
     if (ran) (result.status == Status::pass ? passing : failing).push_back(other.device().name);
   }
   if (!passing.empty()) facts.push_back(fmt::format("passes on {}", fmt::join(passing, " and ")));
-  if (!failing.empty())
+  if (!failing.empty()) {
     facts.push_back(fmt::format("also fails on {}", fmt::join(failing, " and ")));
+  }
   if (facts.empty()) return "";
   const std::string evidence = fmt::format("it {}", fmt::join(facts, ", "));
   // Some drivers cut long loops short, and that can explain only a case with enough work.
   if (failing.empty() && work(test.sizes) >= 1000) {
     try {
       const std::string fault = loop_fault(own);
-      if (!fault.empty())
+      if (!fault.empty()) {
         return fmt::format("{}, and on this device {}: suspect the driver", evidence, fault);
+      }
     } catch (const WorkerLost&) {
       return evidence + ", and a plain loop crashes or hangs on this device: suspect the driver";
     }
@@ -114,8 +117,9 @@ std::string suggest_change(const Kernel& kernel, std::span<const Case> failing,
     const auto passes = [&](Case test) {
       // A stride that suits one layout may be too short for the other.
       for (size_t i = 0; i < kernel.operands.size(); ++i) {
-        if (change.kernel.operands[i].column_major != kernel.operands[i].column_major)
+        if (change.kernel.operands[i].column_major != kernel.operands[i].column_major) {
           test.strides[i] = 0;
+        }
       }
       return attempt(session, change.kernel, test).result.status == Status::pass;
     };

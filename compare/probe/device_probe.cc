@@ -92,33 +92,55 @@ std::vector<float> halves_and_midpoints() {
   return values;
 }
 
-// Names the rounding that explains every result, or else the nearest miss.
-std::string classify_stores(const std::vector<float>& values, const std::vector<uint16_t>& halves) {
-  std::string best;
-  size_t fewest = values.size() + 1;
-  for (const bool flush : {false, true}) {
-    for (const std::string_view mode :
-         {"to nearest even", "toward zero", "to nearest, ties away from zero"}) {
-      size_t misses = 0;
-      for (size_t i = 0; i < values.size(); ++i) {
-        // Values come in fours, from the half below.
-        const uint32_t below = i / 4 % kHalfInfinity,
-                       sign = std::signbit(values[i]) ? kHalfSign : 0;
-        const uint32_t wanted =
-            mode == "to nearest even"
-                ? encode(Type::f16, values[i])
-                : sign | (below + uint32_t{mode != "toward zero" && i % 4 >= 2});
-        const bool flushed = flush && below < kHalfMinNormal && (halves[i] & ~kHalfSign) == 0;
-        misses += size_t{halves[i] != wanted && !flushed};
-      }
-      if (misses >= fewest) continue;
-      fewest = misses;
-      best = fmt::format("{}{}", mode, flush ? ", subnormals flushed" : "");
+enum class HalfRounding { nearest_even, toward_zero, nearest_away };
+
+// How a device stores halves, and how many values that does not explain.
+struct Stores {
+  HalfRounding rounding = HalfRounding::nearest_even;
+  bool flushes = false;
+  size_t misses = 0;
+};
+
+size_t count_misses(const Stores& stores, const std::vector<float>& values,
+                    const std::vector<uint16_t>& halves) {
+  size_t misses = 0;
+  for (size_t i = 0; i < values.size(); ++i) {
+    // Values come in fours, from the half below.
+    const uint32_t below = i / 4 % kHalfInfinity, sign = std::signbit(values[i]) ? kHalfSign : 0;
+    const bool away = stores.rounding == HalfRounding::nearest_away && i % 4 >= 2;
+    const uint32_t wanted = stores.rounding == HalfRounding::nearest_even
+                                ? encode(Type::f16, values[i])
+                                : sign | (below + uint32_t{away});
+    const bool flushed = stores.flushes && below < kHalfMinNormal && (halves[i] & ~kHalfSign) == 0;
+    misses += size_t{halves[i] != wanted && !flushed};
+  }
+  return misses;
+}
+
+// The way that explains every result, or else the nearest miss.
+Stores classify_stores(const std::vector<float>& values, const std::vector<uint16_t>& halves) {
+  std::vector<Stores> ways;
+  for (const bool flushes : {false, true}) {
+    for (const HalfRounding rounding :
+         {HalfRounding::nearest_even, HalfRounding::toward_zero, HalfRounding::nearest_away}) {
+      ways.push_back({rounding, flushes, count_misses({rounding, flushes}, values, halves)});
     }
   }
-  return fewest == 0 ? best
-                     : fmt::format("irregular: {} of {} values are not rounded {}", fewest,
-                                   values.size(), best);
+  return std::ranges::min(ways, {}, &Stores::misses);
+}
+
+Finding judge_stores(const Stores& stores, size_t count, bool image) {
+  constexpr std::string_view kWords[] = {"to nearest even", "toward zero",
+                                         "to nearest, ties away from zero"};
+  std::string found = fmt::format("{}{}", kWords[static_cast<size_t>(stores.rounding)],
+                                  stores.flushes ? ", subnormals flushed" : "");
+  if (stores.misses != 0) {
+    found =
+        fmt::format("irregular: {} of {} values are not rounded {}", stores.misses, count, found);
+  }
+  const bool legal = image ? stores.rounding != HalfRounding::nearest_away
+                           : stores.rounding == HalfRounding::nearest_even && !stores.flushes;
+  return {.found = found, .contradicts = !legal || stores.misses != 0};
 }
 
 void probe_halves(Session& session, const std::string& options, std::vector<Finding>& findings) {
@@ -139,13 +161,12 @@ void probe_halves(Session& session, const std::string& options, std::vector<Find
     const auto halves = transform<uint16_t>(session, program, "store_" + way, values.size() / 4,
                                             values, memory_for(Type::f32, values.size(), false),
                                             memory_for(Type::f16, values.size(), image), error);
-    const std::string stores = halves.empty() ? error : classify_stores(values, halves);
-    const bool legal =
-        image ? stores.starts_with("to nearest even") || stores.starts_with("toward zero")
-              : stores == "to nearest even";
-    findings.push_back({device.name, subject, image ? "write_imagef" : "vstore_half", stores,
+    const Finding stores =
+        halves.empty() ? Finding{.found = error, .contradicts = true}
+                       : judge_stores(classify_stores(values, halves), values.size(), image);
+    findings.push_back({device.name, subject, image ? "write_imagef" : "vstore_half", stores.found,
                         image ? "may be to nearest even or toward zero" : "must be to nearest even",
-                        !legal});
+                        stores.contradicts});
 
     const auto floats = transform<float>(session, program, "load_" + way, patterns.size() / 4,
                                          patterns, memory_for(Type::f16, patterns.size(), image),
@@ -196,8 +217,9 @@ void probe_device(Session& session, std::vector<Finding>& findings) {
       const auto before = std::ranges::find(plain, finding.property, &Finding::property);
       return before != plain.end() && before->found == finding.found;
     });
-    if (relaxed.empty())
+    if (relaxed.empty()) {
       relaxed.push_back({session.device().name, "", "all of the above", "unchanged"});
+    }
     for (const Finding& change : relaxed) {
       findings.push_back({change.device, "with " + options, change.property, change.found});
     }

@@ -5,105 +5,10 @@
 #include <algorithm>
 #include <cmath>
 
+#include "ulpscope/compare/probe/laboratory.h"
+
 namespace ulpscope {
 namespace {
-
-struct Term {
-  size_t t;
-  double a, b;
-};
-
-// A dot product whose other terms are all `background`.
-struct Experiment {
-  std::vector<Term> terms;
-  Term background = {};
-};
-
-struct CannotRun {
-  Result result;
-};
-
-// Runs experiments side by side, along the diagonal of the output.
-class Laboratory {
- public:
-  Laboratory(Session& session, const Kernel& kernel, const Case& test, pthreadpool_t pool)
-      : session_(session),
-        kernel_(kernel),
-        test_(test),
-        pool_(pool),
-        recipe_(recipe_of(kernel, test)) {
-    // The range of powers of two that can be a product of two inputs, a sum, and for the least, a
-    // result.
-    const Format a = kept_format(recipe_.types[0], recipe_.claim),
-                 b = kept_format(recipe_.types[1], recipe_.claim);
-    const Format sums = accumulator_format(recipe_.claim);
-    a_range_ = {std::max(a.min_exponent, -40), std::min(std::ilogb(a.max), 40)};
-    top_ = std::min({a_range_.second + std::ilogb(b.max), std::ilogb(sums.max) - 1, 50});
-    least_ = std::max({a_range_.first + b.min_exponent, sums.min_exponent,
-                       format_of(kernel.operands.back().type).min_exponent, -30});
-  }
-
-  [[nodiscard]] size_t k() const { return test_.sizes[2]; }
-  [[nodiscard]] int top() const { return top_; }
-  [[nodiscard]] int least() const { return least_; }
-
-  // factor * 2^exponent as a product, with `factor` on the side of A.
-  [[nodiscard]] Term term(size_t t, double factor, int exponent) const {
-    const int b_top = std::ilogb(kept_format(recipe_.types[1], recipe_.claim).max);
-    const int b_least = kept_format(recipe_.types[1], recipe_.claim).min_exponent;
-    const int in_b = std::clamp(
-        exponent - std::clamp(exponent / 2, a_range_.first, a_range_.second), b_least, b_top);
-    return {t, std::ldexp(factor, exponent - in_b), std::ldexp(1.0, in_b)};
-  }
-
-  std::vector<double> run(const std::vector<Experiment>& experiments) {
-    const size_t batch = std::min(test_.sizes[0], test_.sizes[1]);
-    std::vector<double> sums;
-    while (sums.size() < experiments.size()) {
-      const auto now = std::span(experiments)
-                           .subspan(sums.size(), std::min(batch, experiments.size() - sums.size()));
-      const auto source = [&](const Recipe&) {
-        return std::make_shared<const Problem>(solve(operands_for(now), pool_));
-      };
-      const Trial trial = try_case(session_, kernel_, test_, source, pool_);
-      if (trial.got.empty()) throw CannotRun{trial.result};
-      for (size_t i = 0; i < now.size(); ++i)
-        sums.push_back(trial.got.matrix().at(i, i) / recipe_.alpha);
-    }
-    return sums;
-  }
-
- private:
-  [[nodiscard]] Operands operands_for(std::span<const Experiment> experiments) const {
-    Operands operands = generate(recipe_, pool_);
-    for (const Tensor& tensor : operands.tensors) {
-      if (!tensor.empty()) std::ranges::fill(tensor.bytes(), std::byte{});
-    }
-    const Product product = as_product(operands);
-    const auto set = [&](size_t side, const MatrixView& lines, size_t line, size_t t,
-                         double value) {
-      store_bits(operands.tensors[side].data(), lines.type,
-                 line * lines.row_stride + t * lines.col_stride, encode(lines.type, value));
-    };
-    for (size_t i = 0; i < experiments.size(); ++i) {
-      const auto put = [&](size_t t, const Term& term) {
-        set(0, product.a, i, t, term.a);
-        set(1, product.b.transposed(), i, t, term.b);
-      };
-      for (size_t t = 0; t < k(); ++t) put(t, experiments[i].background);
-      for (const Term& term : experiments[i].terms) put(term.t, term);
-    }
-    return operands;
-  }
-
-  Session& session_;
-  const Kernel& kernel_;
-  Case test_;
-  pthreadpool_t pool_;
-  Recipe recipe_;
-  std::pair<int, int> a_range_;
-  int top_, least_;
-};
 
 // A huge term at `anchor` and its negative at t swallow every small term that joins either before
 // they meet. So what is missing from the sum counts the terms in the smallest partial sum that
@@ -134,8 +39,9 @@ std::string describe_order(const std::vector<size_t>& sizes) {
   const size_t k = sizes.size(), step = nearest_term(sizes);
   if (sizes[step] == 0) return "not one fixed tree of sums";
   if (sizes[step] == k) return "all terms at once, or with no rounding that could be seen";
-  if (sizes[step] > 2)
+  if (sizes[step] > 2) {
     return fmt::format("groups of {} at once, as matrix hardware does", sizes[step]);
+  }
   size_t run = 2;  // How many terms the first partial sum takes, one after another.
   while (run * step < k && sizes[run * step] == run + 1) ++run;
   if (step > 1) {
@@ -143,8 +49,8 @@ std::string describe_order(const std::vector<size_t>& sizes) {
                            : fmt::format("{} lanes, in blocks of {}", step, run * step);
   }
   if (run == k) return "in order";
-  size_t paired =
-      1;  // How many terms are summed as a balanced tree. Two blocks in a row make one too.
+  // How many terms are summed as a balanced tree. Two blocks in a row make one too.
+  size_t paired = 1;
   while (paired < k && sizes[paired] == std::min(k, std::bit_ceil(paired + 1))) ++paired;
   if (paired == k) return "pairwise";
   if (paired > 4) return fmt::format("blocks of {}, each summed pairwise", paired / 2);

@@ -46,10 +46,12 @@ Baseline parse_baseline(std::string_view text, const std::string& path) {
     required(table, "kernel");
     KnownFailure known{location(table), pattern("kernel"), pattern("device"), pattern("driver")};
     if (table.contains("status")) known.status = enum_at<Status>(table, "status");
-    if (known.status && !is_bad(*known.status))
+    if (known.status && !is_bad(*known.status)) {
       fail_at(required(table, "status"), "that status is no failure");
-    for (const toml::node* test : list_at(table, "case"))
+    }
+    for (const toml::node* test : list_at(table, "case")) {
       known.cases.emplace_back(trim(as_string(*test)));
+    }
     if (!table.contains("case")) known.cases.emplace_back("*");
     baseline.push_back(std::move(known));
   }
@@ -62,8 +64,9 @@ std::string to_baseline(const Run& run) {
   for (const Row& row : rows_of(run.results)) {
     std::map<Status, std::string> lists;
     for (const Result* result : row.results) {
-      if (is_bad(result->status))
+      if (is_bad(result->status)) {
         lists[result->status] += fmt::format("  {},\n", literally(result->test));
+      }
     }
     for (const auto& [status, cases] : lists) {
       text += fmt::format(
@@ -81,8 +84,8 @@ BaselineNews apply_baseline(const Baseline& baseline, Run& run) {
   const std::vector<Row> rows = rows_of(run.results);
   std::set<const Result*> fixed;
   for (const KnownFailure& known : baseline) {
-    std::map<std::string_view, bool>
-        ran;  // For each listed case. Whole names are looked up, not tried.
+    // For each listed case. Whole names are looked up, not tried.
+    std::map<std::string_view, bool> ran;
     std::vector<std::string> patterns;
     for (const std::string& test : known.cases) {
       ran[test] = false;
@@ -91,8 +94,9 @@ BaselineNews apply_baseline(const Baseline& baseline, Run& run) {
     bool applies = false;
     for (const Row& row : rows) {
       if (!matches(known.device, row.device) ||
-          !matches(known.driver, run.device(row.device).driver_version))
+          !matches(known.driver, run.device(row.device).driver_version)) {
         continue;
+      }
       applies = true;
       if (!matches(known.kernel, row.kernel)) continue;
       for (const Result* result : row.results) {

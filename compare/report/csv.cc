@@ -10,8 +10,9 @@ namespace {
 std::string cell(std::string_view text) {
   const std::string_view first = trim(text).substr(0, 1);
   const bool is_formula = first.find_first_of("=+-@") == 0 || text.starts_with('\t');
-  if (!is_formula && text.find_first_of("\",;\n") == std::string_view::npos)
+  if (!is_formula && text.find_first_of("\",;\n") == std::string_view::npos) {
     return std::string(text);
+  }
   return fmt::format("\"{}{}\"", is_formula ? "'" : "", replace_all(text, '"', "\"\""));
 }
 

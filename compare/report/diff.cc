@@ -56,8 +56,9 @@ Difference diff_runs(const Run& older, const Run& newer) {
   }
   for (const KernelRecord& kernel : newer.kernels) {
     const std::string old_hash = older.kernel(kernel.name).hash;
-    if (!old_hash.empty() && old_hash != kernel.hash)
+    if (!old_hash.empty() && old_hash != kernel.hash) {
       difference.notes.push_back(fmt::format("the kernel {} has changed", kernel.name));
+    }
   }
   std::map<std::tuple<std::string_view, std::string_view, std::string_view>, const Result*> waiting;
   for (const Result& result : older.results) {

@@ -44,8 +44,9 @@ std::vector<Vote> votes(const std::vector<const Result*>& members, Part part) {
   }
   std::vector<Vote> ranked;
   for (const auto& entry : found) {
-    if (entry.second.weight >= total / (part == &Verdict::where ? 5 : 10))
+    if (entry.second.weight >= total / (part == &Verdict::where ? 5 : 10)) {
       ranked.push_back(entry.second);
+    }
   }
   // A cause that leaves a choice comes after one that does not.
   std::ranges::stable_sort(ranked, std::greater(), [](const Vote& vote) {

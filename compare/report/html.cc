@@ -47,8 +47,9 @@ void add_charts(const Row& row, Json& json) {
 
     const Data data = test->data;
     const bool is_mixed = data == Data::normal || data == Data::uniform || data == Data::cancelling;
-    if (verdict.scaled_rms == 0 || (!is_mixed && data != Data::positive && data != Data::given))
+    if (verdict.scaled_rms == 0 || (!is_mixed && data != Data::positive && data != Data::given)) {
       continue;
+    }
     const auto k = double(test->sizes[2]);
     Point& point = by_k[is_mixed              ? "mixed signs"
                         : data == Data::given ? "given data"
@@ -58,8 +59,9 @@ void add_charts(const Row& row, Json& json) {
   json["histogram"] = histogram;
   json["byK"] = Json::object();
   for (const auto& [series, points] : by_k) {
-    for (const auto& [bucket, p] : points)
+    for (const auto& [bucket, p] : points) {
       json["byK"][std::string(series)].push_back({p.k, p.error, p.bound});
+    }
   }
   json["byData"] = Json::array();
   for (const auto& [data, entry] : by_data) {
@@ -112,8 +114,9 @@ Json page_json(const Run& run) {
   Json json = {{"summary", summary_line(run)},     {"version", run.version},
                {"command", run.command},           {"started", run.started},
                {"seed", fmt::to_string(run.seed)}, {"crossovers", crossovers(run)}};
-  for (const char* list : {"statuses", "devices", "kernels", "rows", "findings", "timings"})
+  for (const char* list : {"statuses", "devices", "kernels", "rows", "findings", "timings"}) {
     json[list] = Json::array();
+  }
   for (const std::string_view status : names_of(Status{})) json["statuses"].push_back(status);
   for (const DeviceRecord& d : run.devices) {
     json["devices"].push_back({{"name", d.name},

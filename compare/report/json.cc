@@ -149,8 +149,9 @@ struct Reader {
       value = json.get<T>();
       if (std::abs(value) == kLargest) value *= 2;
     } else if constexpr (kIsList<T>) {
-      for (const Json& element : json.get_ref<const Json::array_t&>())
+      for (const Json& element : json.get_ref<const Json::array_t&>()) {
         read(element, value.emplace_back());
+      }
     } else if constexpr (std::is_aggregate_v<T>) {
       if (!json.is_object()) throw Error("expected an object");
       Reader reader{json};

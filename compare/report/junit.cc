@@ -93,8 +93,9 @@ std::string to_junit(const Run& run) {
   }
   if (!run.findings.empty()) {
     pugi::xml_node suite = add_suite("probe");
-    for (const Finding& finding : run.findings)
+    for (const Finding& finding : run.findings) {
       add_finding(finding, suite.append_child("testcase"));
+    }
   }
   for (const pugi::xml_node suite : root) add_counts(suite);
   add_counts(root);

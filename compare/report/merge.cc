@@ -47,8 +47,9 @@ void require_whole_shards(const std::vector<Run>& runs) {
     // Each shard once may be on whatever device its machine had. Beyond that, each device needs
     // all.
     if (family.all.size() == key.second) continue;
-    for (const auto& [device, present] : family.by_device)
+    for (const auto& [device, present] : family.by_device) {
       require_all(present, key.second, " for " + device);
+    }
   }
 }
 

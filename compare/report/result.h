@@ -23,8 +23,7 @@ struct Timing {
   double low = 0, high = 0;  // The 10th and 90th percentiles.
   double with_transfers = 0;
   double gflops = 0, gbytes = 0;
-  double peak_share =
-      0;  // Of the device's measured arithmetic or memory limit, whichever is nearer.
+  double peak_share = 0;  // Of the device's arithmetic or memory limit, whichever is nearer.
 };
 
 // The kernel name of results about a driver as a whole. Their case is the phase.
@@ -93,8 +92,7 @@ struct Run {
   std::string suite;
   uint64_t seed = 1;
   Shard shard;
-  std::string
-      plan;  // Changes with the kernels and the cases, but not with the shard or the devices.
+  std::string plan;  // Changes with the kernels and the cases, not the shard or the devices.
   std::vector<DeviceRecord> devices;
   std::vector<KernelRecord> kernels;
   std::vector<Finding> findings;

@@ -87,8 +87,9 @@ std::string timings_text(const Run& run) {
                   "+transfers", "GFLOP/s", "GB/s", "peak", "RMS err/S");
   for (const std::string_view test : cases) {
     text += fmt::format("{}\n", test);
-    for (const auto& [device, rows] : lines[test])
+    for (const auto& [device, rows] : lines[test]) {
       text += fmt::format("  {}\n{}", fitted(device, 98), rows);
+    }
   }
   text += '\n';
   for (const DeviceRecord& device : run.devices) {

@@ -20,8 +20,9 @@ std::string with_log(std::string_view lead, std::string_view text) {
   constexpr size_t kMaxLines = 40;
   const std::vector<std::string_view> lines = split(trim(text), '\n');
   std::string result = wrapped(lead, lines[0]);
-  for (size_t i = 1; i < std::min(lines.size(), kMaxLines); ++i)
+  for (size_t i = 1; i < std::min(lines.size(), kMaxLines); ++i) {
     result += fmt::format("    | {}\n", lines[i]);
+  }
   if (lines.size() > kMaxLines) result += "    | ... (the JSON report has the rest)\n";
   return result;
 }
@@ -37,8 +38,9 @@ std::string group_text(const Row& row, const FailureGroup& group) {
   if (example.status != Status::build_error) text += fmt::format("  case      {}\n", example.test);
   text += with_log("  reason    ", reason_without_evidence(example));
   if (example.verdict && (example.verdict->wrong != 0 || example.verdict->rule == Rule::accuracy)) {
-    for (const std::string& line : element_lines(*example.verdict))
+    for (const std::string& line : element_lines(*example.verdict)) {
       text += fmt::format("{:12}{}\n", "", line);
+    }
   }
   if (!example.smallest.empty()) text += fmt::format("  smallest  {}\n", example.smallest);
   if (!example.evidence.empty()) text += wrapped("  evidence  ", example.evidence);
@@ -57,8 +59,9 @@ std::string omissions_text(const Row& row) {
   std::ranges::stable_sort(ranked, std::greater(), &std::pair<std::string, size_t>::second);
   ranked.resize(std::min<size_t>(ranked.size(), 3));
   std::string text;
-  for (const auto& [reason, count] : ranked)
+  for (const auto& [reason, count] : ranked) {
     text += wrapped("      ", fmt::format("{} {}", count, reason));
+  }
   return text;
 }
 
@@ -109,8 +112,9 @@ std::string summary_line(const Run& run) {
       fmt::format("{}: {} passed, {} failed, {} skipped",
                   only_unfinished ? "UNFINISHED" : kVerdicts[exit_code(run)],
                   total.count(Status::pass), total.failures(), total.count(Status::skip));
-  if (total.count(Status::not_run) != 0)
+  if (total.count(Status::not_run) != 0) {
     text += fmt::format(", {} not run", total.count(Status::not_run));
+  }
   if (!run.findings.empty()) {
     const auto mismatches = std::ranges::count_if(run.findings, &Finding::contradicts);
     if (run.results.empty()) text.resize(text.find(' '));

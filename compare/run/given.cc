@@ -41,8 +41,9 @@ Case case_for(const Operands& given, Case base) {
       if (tensors[i].empty() || tensors[i].shape.empty()) continue;
       const MatrixView matrix =
           i == 1 && given.op == Op::gemm ? tensors[i].matrix().transposed() : tensors[i].matrix();
-      if (i != kBiasOperand || given.op == Op::gemm)
+      if (i != kBiasOperand || given.op == Op::gemm) {
         base.sizes[i == 1 ? 1 : 0] = int64_t(matrix.rows);
+      }
       base.sizes[i == 2 ? 1 : 2] = int64_t(matrix.cols);
     }
   }
@@ -75,9 +76,10 @@ ProblemSource given_problems(Operands given, pthreadpool_t pool) {
 std::string fingerprint(const Operands& given) {
   std::string all;
   for (const Tensor& tensor : given.tensors) {
-    if (!tensor.empty())
+    if (!tensor.empty()) {
       all += fmt::format("{}{}{}", name(tensor.type), tensor.column_major,
                          fingerprint(tensor.bytes()));
+    }
   }
   return fingerprint(all);
 }

@@ -29,8 +29,9 @@ Descriptor lock_for_appending(const std::filesystem::path& path) {
 Journal::Journal(std::filesystem::path path, const Run& run, bool resumes)
     : path_(std::move(path)), has_results_(!run.results.empty()) {
   const Descriptor old = lock_for_appending(path_);
-  if (!resumes && !std::filesystem::is_empty(path_))
+  if (!resumes && !std::filesystem::is_empty(path_)) {
     std::filesystem::rename(path_, path_.string() + ".old");
+  }
   std::string text = header_json(run) + '\n';
   for (const Result& result : run.results) text += to_json(result) + '\n';
   write_file(path_, {text});
@@ -88,8 +89,9 @@ void require_resumable(const Run& earlier, const Run& now) {
                          device->driver_version));
     }
   }
-  if (earlier.plan != now.plan)
+  if (earlier.plan != now.plan) {
     refuse("the kernels, the cases or the operands' files have changed");
+  }
   if (earlier.shard.index != now.shard.index || earlier.shard.count != now.shard.count) {
     refuse(fmt::format("the run was shard {}/{}", earlier.shard.index, earlier.shard.count));
   }

@@ -23,8 +23,9 @@ std::vector<bool> deal(const Kernel& kernel, const std::vector<Case>& cases, Sha
   std::ranges::stable_sort(order, std::greater(), [&](size_t i) { return work(cases[i].sizes); });
   const size_t first = std::stoul(fingerprint(kernel.name).substr(0, 8), nullptr, 16);
   std::vector<bool> mine(cases.size());
-  for (size_t i = 0; i < order.size(); ++i)
+  for (size_t i = 0; i < order.size(); ++i) {
     mine[order[i]] = (first + i) % shard.count + 1 == shard.index;
+  }
   return mine;
 }
 

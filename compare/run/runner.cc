@@ -112,8 +112,9 @@ std::vector<std::vector<size_t>> lay_out(const Plan& plan, const Sessions& sessi
   for (const Session& session : sessions) {
     const Device& device = session.device();
     std::vector<bool> reported;
-    for (const Kernel& kernel : plan.kernels)
+    for (const Kernel& kernel : plan.kernels) {
       reported.push_back(is_reported_on(device, kernel, plan.kernels));
+    }
     std::vector<size_t>& own = slots.emplace_back();
     for (const Task& task : plan.tasks) {
       own.push_back(reported[task.kernel] ? results.size() : kNoSlot);

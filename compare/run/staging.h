@@ -7,6 +7,7 @@
 
 #include "ulpscope/compare/verdict.h"
 #include "ulpscope/gpu/binding.h"
+#include "ulpscope/gpu/placement.h"
 
 namespace ulpscope {
 

@@ -6,6 +6,7 @@
 
 #include "ulpscope/base/text.h"
 #include "ulpscope/compare/run/staging.h"
+#include "ulpscope/gpu/limits.h"
 
 namespace ulpscope {
 namespace {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "ulpscope/gpu/binding.h"
+#include "ulpscope/gpu/placement.h"
 
 namespace ulpscope {
 namespace {
@@ -167,8 +167,9 @@ std::optional<Case> nearest_admitted(const Kernel& kernel, Case test) {
     if (!next && !kept.empty()) next = mend(kernel, test, *broken, {});
     if (!next) {
       Sizes sizes = test.sizes;
-      for (size_t i = 0; i < kMaxSizes; ++i)
+      for (size_t i = 0; i < kMaxSizes; ++i) {
         sizes[i] = broken->slots()[i] ? 1 + sizes[i] / 16 : sizes[i];
+      }
       if (sizes == test.sizes) break;
       next = resized(kernel, test, sizes);
     }

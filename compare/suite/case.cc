@@ -30,8 +30,9 @@ void set_field(Case& test, std::string_view key, std::string_view value) {
   std::vector<std::string> known;
   const auto is = [&](std::string field) { return key == known.emplace_back(std::move(field)); };
   for (size_t i = 0; i < size_names(test.op).size(); ++i) {
-    if (is(std::string(size_names(test.op)[i])))
+    if (is(std::string(size_names(test.op)[i]))) {
       return void(test.sizes[i] = parse_size(key, value, 1));
+    }
   }
   if (is("data")) return void(test.data = parse_name<Data>(value, "data"));
   if (is("seed")) {

@@ -66,8 +66,9 @@ void fill_integers(const Recipe& recipe, size_t operand, const Tensor& tensor, p
   const bool along_k = runs_along_k(recipe.op, operand);
   fill_bits(tensor, pool, [&](uint32_t row, uint32_t col, size_t) -> uint32_t {
     if (has_hot && operand == 2) return 0;
-    if (is_hot)
+    if (is_hot) {
       return (along_k ? col : row) == hot_position(random, along_k ? row : col, k) ? 1 : 0;
+    }
     return int32_t(random[row][col].bits()) >> shift;
   });
 }
@@ -127,8 +128,9 @@ Operands generate(const Recipe& recipe, pthreadpool_t pool) {
 
 double problem_bytes(const Recipe& recipe) {
   const auto size = [&](size_t i) { return double(recipe.sizes[i]); };
-  if (recipe.op == Op::expand)
+  if (recipe.op == Op::expand) {
     return 4 * (size(0) * size(1) * size(2) * size(3) + work(recipe.sizes));
+  }
   return 4 * size(2) * (size(0) + size(1)) + 16 * size(0) * size(1) + 64 * (size(0) + size(1));
 }
 

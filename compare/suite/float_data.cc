@@ -136,8 +136,9 @@ ULPSCOPE_VECTORISED void FloatData::fill_factor(const FactorRun& run,
   };
   switch (recipe_.data) {
     case Data::exact:
-      if (side == 1 || period_ == 1)
+      if (side == 1 || period_ == 1) {
         return each([&](uint32_t line, uint32_t t) { return self.exact(side, line, t); });
+      }
       return each([&](uint32_t line, uint32_t t) {
         return (t + line + shared.bits() % k) % self.period_ == 0 ? self.exact(side, line, t) : 0;
       });

@@ -36,8 +36,9 @@ class Shapes {
 // A driver may compile again for each m and n, so the quick suite has few such pairs and varies k.
 void add_products(Suite suite, Shapes& shapes) {
   for (size_t i = 0; i < kEdgeCount; ++i) shapes.add({edge(i), edge(7 * i + 4), edge(12 * i + 20)});
-  for (size_t i = 0; i < kEdgeCount; i += 2)
+  for (size_t i = 0; i < kEdgeCount; i += 2) {
     shapes.add({edge(i), edge(7 * i + 4), edge(5 * i + 9)});
+  }
   shapes.add({1, 1, 1});
   shapes.add({1, 1, 130});
   shapes.add_each_axis(1, 67);
@@ -91,8 +92,9 @@ void add_layers(Shapes& shapes) {
                                {128, 36864, 3072}, {128, 3072, 4096},  // OverFeat
                                {512, 14336, 4096}};  // A language model's feed-forward layer
   for (const Layer& layer : kLayers) {
-    for (const int64_t batch : {int64_t{1}, layer.batch})
+    for (const int64_t batch : {int64_t{1}, layer.batch}) {
       shapes.add({batch, layer.outputs, layer.inputs});
+    }
   }
   for (int64_t batch = 2; batch <= 8; ++batch) shapes.add({batch, 4096, 14336});
 }
@@ -100,8 +102,9 @@ void add_layers(Shapes& shapes) {
 void add_expands(Suite suite, Shapes& shapes) {
   const auto small = [](uint32_t number) {
     Sizes sizes;
-    for (uint32_t i = 0; i < sizes.size(); ++i)
+    for (uint32_t i = 0; i < sizes.size(); ++i) {
       sizes[i] = Random(number)[i].between(1, i == 1 ? 6 : 3);
+    }
     return sizes;
   };
   shapes.add({1});
@@ -151,8 +154,9 @@ std::vector<Sizes> remainder_shapes(bool constant_groups) {
   constexpr int64_t kSizes[] = {18, 19, 20, 21, 22, 23, 24, 25,  26,  27,  28, 29,
                                 30, 40, 48, 56, 72, 80, 96, 100, 112, 160, 192};
   constexpr size_t kCount = std::size(kSizes);
-  for (size_t i = 0; i < kCount; ++i)
+  for (size_t i = 0; i < kCount; ++i) {
     shapes.add({kSizes[i], kSizes[(5 * i + 3) % kCount], kSizes[(9 * i + 7) % kCount]});
+  }
   for (int64_t i = 0; i < 64; ++i) {
     const int64_t side = i % 2 == 0 ? 67 : 16;
     shapes.add({constant_groups ? 65 + 27 * i % 64 : side,

@@ -9,7 +9,7 @@
 #include "ulpscope/compare/suite/admission.h"
 #include "ulpscope/compare/suite/random.h"
 #include "ulpscope/compare/vectorised.h"
-#include "ulpscope/gpu/binding.h"
+#include "ulpscope/gpu/placement.h"
 
 namespace ulpscope {
 namespace {
@@ -28,8 +28,9 @@ std::vector<Data> data_for(Suite suite, const Kernel& kernel, const Sizes& sizes
   const bool is_integer = kernel.claim.accumulate == Accumulate::i32;
   const Data one_hot = turn % 2 == 0 ? Data::onehot_a : Data::onehot_b;
   if (suite == Suite::models) return {Data::exact, is_integer ? Data::wide : Data::normal};
-  if (is_integer)
+  if (is_integer) {
     return {Data::exact, pick(Random(turn), {one_hot, Data::wide, Data::wide, Data::uniform})};
+  }
   if (work(sizes) > 1e8) return {Data::exact, one_hot};
 
   constexpr Data kOthers[] = {Data::normal,  Data::special,   Data::positive,  Data::wide,
@@ -70,8 +71,9 @@ void choose_scalars(const Kernel& kernel, Random random, Case& test) {
     };
     const bool always = test.data == Data::scalars;
     if (always || alpha != 1) alpha = full(0.7071067811865476) * (alpha < 0 ? -2.0F : 1.0F);
-    if (always || (beta != 0 && beta != 1))
+    if (always || (beta != 0 && beta != 1)) {
       beta = full(1.3247179572447460) * (beta < 0 ? -0.5F : 1.0F);
+    }
     if (test.data == Data::uniform && random[2].between(0, 3) == 0) alpha = 0;
   }
   if (kernel.alpha.swept && alpha != 1) test.alpha = alpha;

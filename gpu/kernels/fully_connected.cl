@@ -34,6 +34,6 @@ INLINE Product layer_product(global const float* input, global const uchar* weig
 #include "dots.h"
 
 // A GPU takes larger batches through tiles in local memory.
-#ifdef ITEMS
+#if WIDTH == 4
 #include "register_tiles.h"
 #endif

@@ -63,8 +63,9 @@ class Worker {
     } else {
       const std::vector<cl::Device> devices = all_devices(reply.error);
       if (request.action == Action::list) {
-        for (size_t i = 0; i < devices.size(); ++i)
+        for (size_t i = 0; i < devices.size(); ++i) {
           reply.devices.push_back(describe(devices[i], i));
+        }
       } else if (request.number < devices.size()) {
         executor_ = std::make_unique<Executor>(devices[request.number]);
       } else {

@@ -37,8 +37,9 @@ TEST(Ulp, KnownValues) {
       {INFINITY, INFINITY, Type::f32, 0},
       {NAN, NAN, Type::f32, 0},
   };
-  for (const Known& k : kKnown)
+  for (const Known& k : kKnown) {
     EXPECT_EQ(ulp_error(k.got, k.expected, k.type), k.ulp) << k.got << " for " << k.expected;
+  }
   for (const auto& [got, expected] : {std::pair<double, double>{NAN, 1},
                                       {1, NAN},
                                       {1, INFINITY},

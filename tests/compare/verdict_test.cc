@@ -84,8 +84,9 @@ Recipe random_recipe(std::mt19937& random) {
   const auto size = [&](int64_t most) { return 1 + int64_t(random() % most); };
   recipe.sizes = make_sizes({size(5), size(5), size(any_of(random, {4, 40, 400, 400, 4000}))});
   recipe.seed = random();
-  for (Type& type : recipe.types)
+  for (Type& type : recipe.types) {
     type = any_of(random, {Type::f32, Type::f32, Type::f32, Type::f16, Type::f16alt, Type::bf16});
+  }
   recipe.claim = {any_of(random, {Accumulate::f32, Accumulate::f32, Accumulate::f16}),
                   Rounding::nearest,
                   any_of(random, {Inputs::stored, Inputs::stored, Inputs::stored, Inputs::f16,
@@ -110,8 +111,9 @@ TEST(Verdict, NoLegalMethodFails) {
     const auto coin = [&] { return random() % 2 == 0; };
     Recipe recipe = random_recipe(random);
     recipe.data = static_cast<Data>(random() % static_cast<int>(Data::index));
-    if (recipe.op == Op::gemm && coin())
+    if (recipe.op == Op::gemm && coin()) {
       recipe.alpha = any_of(random, {0.70710677F, -1e-3F, 0.0F, 517.3F});
+    }
     if (recipe.op == Op::gemm && coin()) recipe.beta = any_of(random, {1.3247179F, -1e-3F, 517.3F});
     Claim claim = recipe.claim;
     claim.rounding = any_of(random, {Rounding::nearest, Rounding::nearest, Rounding::truncate});
@@ -229,11 +231,13 @@ TEST(Verdict, ASumThatRoundsLikeACutIsLegal) {
 
 TEST(Verdict, AlternatingSignsDoNotAccuseLanes) {
   Operands operands = generate({Op::gemm, make_sizes({4, 4, 20000}), Data::positive}, nullptr);
-  for (size_t i = 0; i < operands.tensors[0].count(); i += 2)
+  for (size_t i = 0; i < operands.tensors[0].count(); i += 2) {
     operands.tensors[0].as<float>()[i] *= -1;
+  }
   const Problem problem = solve(operands, nullptr);
-  for (const size_t lanes : {1, 2, 10, 16})
+  for (const size_t lanes : {1, 2, 10, 16}) {
     EXPECT_TRUE(judge_faulty(problem, [](Terms&) {}, {.lanes = lanes}).passed()) << lanes;
+  }
 }
 
 TEST(Verdict, FindsOneSlightlyWrongOutput) {

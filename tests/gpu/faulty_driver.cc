@@ -39,8 +39,9 @@ bool strike(const std::string& phase) {
 cl_int device_info(cl_device_id device, cl_device_info key, size_t size, void* value,
                    size_t* length) {
   const char* text = key == CL_DRIVER_VERSION ? std::getenv("FAULT_DRIVER") : nullptr;
-  if (key == CL_DEVICE_NAME)
+  if (key == CL_DEVICE_NAME) {
     text = std::getenv("FAULT_NAME") != nullptr ? std::getenv("FAULT_NAME") : "faulty";
+  }
   if (text == nullptr) return real.clGetDeviceInfo(device, key, size, value, length);
   if (length != nullptr) *length = std::strlen(text) + 1;
   if (value != nullptr) std::snprintf(static_cast<char*>(value), size, "%s", text);
@@ -81,8 +82,9 @@ cl_int platforms(cl_uint room, cl_platform_id* ids, cl_uint* count) {
   const cl_int error = reinterpret_cast<decltype(&platforms)>(
       pocl_function("clIcdGetPlatformIDsKHR"))(room, ids, count);
   // Every object of a driver starts with a pointer to its table of functions.
-  if (ids != nullptr && real.clGetDeviceInfo == nullptr)
+  if (ids != nullptr && real.clGetDeviceInfo == nullptr) {
     inject(**reinterpret_cast<cl_icd_dispatch**>(ids[0]));
+  }
   return error;
 }
 

@@ -8,6 +8,7 @@
 #include "ulpscope/base/error.h"
 #include "ulpscope/gpu/binding.h"
 #include "ulpscope/gpu/catalog.h"
+#include "ulpscope/gpu/placement.h"
 
 namespace ulpscope {
 namespace {
@@ -164,9 +165,10 @@ TEST(KernelFile, HeadersAreInlinedAndHashed) {
 
 TEST(KernelFile, RefusesIncludesThatExplode) {
   Files files = {{"k.cl", "#include \"0\""}};
-  for (int i = 0; i < 40; ++i)
+  for (int i = 0; i < 40; ++i) {
     files[std::to_string(i)] =
         fmt::format("#include \"{0}\"\n#include \"{0}\"\n{1:4000}", i + 1, "");
+  }
   EXPECT_THAT([&] { parse(gemm_file(""), files); }, ThrowsMessage<Error>(HasSubstr("16 MiB")));
 }
 

@@ -200,6 +200,7 @@ TEST_F(ArrayFile, NamesTheCauseOfARefusal) {
   for (const auto& [contents, cause] : cases) expect_refusal(save(contents), cause);
   expect_refusal(save(npy(dictionary("<f4", "(0,)"))) + ":a", "takes no tensor name");
   expect_refusal(path("x.safetensors:a"), "x.safetensors: No such file");
+  expect_refusal(path("array:x.safetensors:a"), "array:x.safetensors: No such file");
   expect_refusal(path(""), "Is a directory");
 }
 

@@ -148,8 +148,9 @@ TEST(Multiply, NamesWhatIsWrong) {
       {{one, integer}, "cannot be mixed"},
       {{integer, integer, one, 1, 1}, "cannot be mixed"},
       {{integer, integer, {}, 0.5}, "whole alpha"}};
-  for (const auto& bad : cases)
+  for (const auto& bad : cases) {
     EXPECT_THAT([&] { multiply(bad.first, nullptr); }, Refuses(bad.second));
+  }
   EXPECT_THAT([&] { fully_connected(row, one); }, Refuses("weights need 2 columns"));
   EXPECT_THAT([&] { fully_connected(one, one, row); }, Refuses("the bias is 1x2"));
 }

@@ -87,23 +87,26 @@ inline Matrix random_matrix(Type type, size_t rows, size_t cols, Layout layout, 
   const auto [row_stride, col_stride] = strides[static_cast<size_t>(layout)];
   const size_t count = rows * cols == 0 ? 0 : (rows - 1) * row_stride + (cols - 1) * col_stride + 1;
   const Tensor owner = make_tensor(type, {count});
-  for (size_t i = 0; i < count; ++i)
+  for (size_t i = 0; i < count; ++i) {
     store_bits(owner.data(), type, i, random_bits(type, data, random));
+  }
   return {{owner.data(), type, rows, cols, row_stride, col_stride}, owner};
 }
 
 inline Matrix matrix_of(Type type, size_t rows, const std::vector<double>& values) {
   const Tensor owner = make_tensor(type, {rows, values.size() / rows});
-  for (size_t i = 0; i < values.size(); ++i)
+  for (size_t i = 0; i < values.size(); ++i) {
     store_bits(owner.data(), type, i, encode(type, values[i]));
+  }
   return {owner.matrix(), owner};
 }
 
 // Row-major, and decoded one element at a time.
 inline std::vector<double> values_in(const MatrixView& matrix) {
   std::vector<double> values(matrix.rows * matrix.cols);
-  for (size_t i = 0; i < values.size(); ++i)
+  for (size_t i = 0; i < values.size(); ++i) {
     values[i] = matrix.at(i / matrix.cols, i % matrix.cols);
+  }
   return values;
 }
 

@@ -12,8 +12,9 @@ using testing::ElementsAre;
 
 Tensor random_tensor(Type type, const Shape& shape, Random& random) {
   Tensor tensor = make_tensor(type, shape);
-  for (size_t i = 0, count = tensor.count(); i < count; ++i)
+  for (size_t i = 0, count = tensor.count(); i < count; ++i) {
     store_bits(tensor.data(), type, i, random());
+  }
   return tensor;
 }
 

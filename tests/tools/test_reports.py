@@ -171,13 +171,13 @@ PRIVATE_LANES = (
 
 
 def test_a_miscompile_is_put_down_to_the_driver():
-    """PoCL 3.1 miscompiles this right kernel. Any other driver must simply pass."""
+    """PoCL 3.1 and 6.0 miscompile this right kernel. Any other driver must simply pass."""
     env = drivers("libpocl.so.2", "libRusticlOpenCL.so.1") | {"RUSTICL_ENABLE": "llvmpipe"}
     outcome = run(gemm_kernel("lanes", PRIVATE_LANES, local=1), "gemm/k=8/data=exact", env=env)
     pocl, rusticl = outcome.results
     assert rusticl["status"] == "pass"
     if pocl["status"] != "pass":
-        assert outcome.run["devices"][0]["driver_version"].startswith("3.1")
+        assert outcome.run["devices"][0]["driver_version"].startswith(("3.1", "6.0"))
         assert "passes with -cl-opt-disable, passes on llvmpipe" in pocl["reason"]
         assert "suspect the driver's compiler" in " ".join(outcome.out.split())
 

@@ -1,0 +1,99 @@
+#include "ulpscope/gpu/limits.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "ulpscope/base/sizes.h"
+
+namespace ulpscope {
+namespace {
+
+std::string exceeded_by_memory(const Memory& memory, const Device& device) {
+  if (memory.width > device.max_image_width || memory.height > device.max_image_height) {
+    return fmt::format("is past the device's image limit of {}x{}", device.max_image_width,
+                       device.max_image_height);
+  }
+  if (memory.guarded_bytes() > device.max_allocation) {
+    return fmt::format("is past the device's allocation limit of {} MiB",
+                       device.max_allocation >> 20);
+  }
+  return "";
+}
+
+// `refused` says that the driver has turned this launch down for its size.
+std::string exceeded_by_launch(const Kernel& kernel, const Job& job, const LaunchSpec& spec,
+                               const Launch& launch, const Signature& signature,
+                               const Device& device, bool refused) {
+  size_t local_bytes = signature.local_bytes;
+  for (size_t i = 0; i < launch.arguments.size(); ++i) {
+    const Argument& argument = launch.arguments[i];
+    if (argument.kind == ArgumentKind::local && are_constant(spec.arguments[i].values)) {
+      local_bytes += argument.number;
+    }
+    if (argument.kind == ArgumentKind::memory &&
+        signature.parameters[i].space == AddressSpace::constant &&
+        job.memories[argument.number].bytes > device.constant_bytes) {
+      return fmt::format("{} is past the device's limit of {} bytes of constant memory",
+                         memory_name(kernel, argument.number), device.constant_bytes);
+    }
+  }
+  // Drivers add a few bytes of their own to what a kernel declares, and run it all the same.
+  if (local_bytes > device.local_bytes + (refused ? 0 : 256)) {
+    return fmt::format("{} needs {} bytes of local memory, past the device's limit of {}",
+                       launch.kernel, local_bytes, device.local_bytes);
+  }
+  if (!are_constant(spec.local)) return "";
+  // A driver's limit for one kernel may be too modest, so it counts only after a refusal.
+  const size_t limit = refused ? signature.max_group_size : device.max_group_size;
+  bool too_large = element_count(launch.local) > limit;
+  for (size_t i = 0; i < launch.local.size() && i < device.max_group_sizes.size(); ++i) {
+    too_large |= launch.local[i] > device.max_group_sizes[i];
+  }
+  if (too_large) {
+    return fmt::format("local size {} is past the device's work-group limit of {} ({})",
+                       fmt::join(launch.local, "x"), limit, fmt::join(device.max_group_sizes, "x"));
+  }
+  return "";
+}
+
+}  // namespace
+
+std::string unsupported(const Kernel& kernel, const Device& device) {
+  if (!device.matches(kernel.device)) {
+    return fmt::format("the kernel is for '{}' devices", kernel.device);
+  }
+  for (const std::string& extension : kernel.extensions) {
+    if (!device.has_extension(extension)) return "the device lacks " + extension;
+  }
+  if (device.max_image_width == 0 && std::ranges::any_of(kernel.operands, &OperandSpec::image)) {
+    return "the device has no images";
+  }
+  return "";
+}
+
+std::string exceeded_limit(const Kernel& kernel, const Build& build, const Device& device,
+                           const Variables& variables, const Job& job, const Reply& refusal) {
+  for (size_t i = 0; i < job.memories.size(); ++i) {
+    const std::string limit = exceeded_by_memory(job.memories[i], device);
+    if (!limit.empty()) return memory_name(kernel, i) + ' ' + limit;
+  }
+  if (job.arena_bytes() / 2 > device.global_bytes) {
+    return fmt::format("the case is past the device's {} MiB of memory", device.global_bytes >> 20);
+  }
+  if (refusal.code == kImageFormatNotSupported) return "the device lacks the image format";
+  if (kernel.clblast) return "";
+
+  const std::vector<const LaunchSpec*> specs = admitted_launches(kernel, variables);
+  for (size_t l = 0; l < specs.size(); ++l) {
+    const Launch& launch = job.launches[l];
+    const bool refused = refusal.launch == l &&
+                         (refusal.code == kOutOfResources || refusal.code == kInvalidWorkGroupSize);
+    std::string limit = exceeded_by_launch(kernel, job, *specs[l], launch,
+                                           build.signatures.at(launch.kernel), device, refused);
+    if (!limit.empty()) return limit;
+  }
+  return "";
+}
+
+}  // namespace ulpscope
