@@ -1,6 +1,7 @@
 #include "ulpscope/compare/location.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <functional>

@@ -1,6 +1,7 @@
 #include "ulpscope/compare/problem.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

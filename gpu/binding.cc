@@ -1,6 +1,7 @@
 #include "ulpscope/gpu/binding.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

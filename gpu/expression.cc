@@ -1,6 +1,7 @@
 #include "ulpscope/gpu/expression.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cctype>

@@ -1,6 +1,7 @@
 #include "ulpscope/reference/array_header.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cctype>

@@ -1,6 +1,7 @@
 #include "ulpscope/reference/tensor.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <sys/mman.h>
 #include <unistd.h>
 

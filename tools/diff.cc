@@ -1,6 +1,7 @@
 #include "ulpscope/compare/report/diff.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "ulpscope/base/error.h"
 #include "ulpscope/base/layout.h"

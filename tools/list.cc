@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "ulpscope/gpu/catalog.h"
 #include "ulpscope/tools/selection_options.h"

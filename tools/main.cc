@@ -14,6 +14,9 @@ namespace ulpscope {
 namespace {
 
 constexpr int kBadUsage = 2;
+constexpr char kClosingHelp[] =
+    "Exit 0: all that ran passed. 1: something failed. 2: bad usage or input, or nothing ran.\n"
+    "Each subcommand has --help, with examples.";
 
 void add_option(CLI::App& app, const Option& option) {
   const auto add = [&]<class T>(T* value) {
@@ -36,28 +39,36 @@ int dispatch(int argc, char** argv) {
   CLI::App app("Checks OpenCL matrix and tensor kernels against an fp64 reference.", "ulpscope");
   app.set_version_flag("--version", fmt::format("ulpscope {}", version()));
   app.require_subcommand(0, 1);
-  app.footer(
-      "Exit 0: all that ran passed. 1: something failed. 2: bad usage or input, or nothing ran.\n"
-      "Each subcommand has --help, with examples.");
   const Command commands[] = {
       devices_command(), list_command(),      init_command(),    run_command(),    probe_command(),
       bench_command(),   reference_command(), compare_command(), report_command(), diff_command()};
   for (const Command& command : commands) {
     CLI::App& sub = *app.add_subcommand(command.name, command.summary);
-    sub.footer("Examples:\n" + command.examples);
     for (const Option& option : command.options) add_option(sub, option);
   }
+  const auto chosen = [&]() -> const Command* {
+    for (const Command& command : commands) {
+      if (app.got_subcommand(command.name)) return &command;
+    }
+    return nullptr;
+  };
+  // Not as a footer, whose lines CLI11 may refill.
+  const auto help = [&] {
+    return fmt::format("{}\n\n{}\n", trim(app.help()),
+                       chosen() != nullptr ? "Examples:\n" + chosen()->examples : kClosingHelp);
+  };
   try {
     app.parse(argc, argv);
+  } catch (const CLI::CallForHelp&) {
+    print(help());
+    return 0;
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : kBadUsage;
   }
   Invocation invocation{argv[0]};
   for (int i = 0; i < argc; ++i) invocation.command += (i == 0 ? "" : " ") + shell_word(argv[i]);
-  for (const Command& command : commands) {
-    if (app.got_subcommand(command.name)) return command.run(invocation);
-  }
-  warn(app.help());
+  if (chosen() != nullptr) return chosen()->run(invocation);
+  warn(help());
   return kBadUsage;
 }
 

@@ -1,6 +1,7 @@
 #include "ulpscope/compare/diagnosis/evidence.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>

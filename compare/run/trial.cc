@@ -1,6 +1,7 @@
 #include "ulpscope/compare/run/trial.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

@@ -1,6 +1,7 @@
 #include "ulpscope/compare/suite/case.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cmath>
 #include <set>

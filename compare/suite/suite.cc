@@ -1,6 +1,7 @@
 #include "ulpscope/compare/suite/suite.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <set>

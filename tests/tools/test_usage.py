@@ -1,6 +1,7 @@
 """Bad usage and input, and files as people save them."""
 
 import os
+import re
 import resource
 import shutil
 import subprocess
@@ -192,7 +193,5 @@ def test_help_has_examples_and_the_manual_has_every_option():
     for subcommand in SUBCOMMANDS:
         text = ulpscope(subcommand, "--help").out
         assert f"Examples:\n  ulpscope {subcommand}" in text
-        options = {
-            line.split()[0].split(",")[-1] for line in text.splitlines() if line[:3] == "  -"
-        }
-        assert not [option for option in options if option not in manual]
+        options = set(re.findall(r"--[a-z-]+", text))
+        assert "--help" in options and not [option for option in options if option not in manual]
