@@ -7,23 +7,32 @@
 namespace ulpscope {
 namespace {
 
-struct Signature {
-  std::vector<std::string_view> sizes;
-  std::vector<std::string_view> operands;
-};
-
-const Signature& signature(Op op) {
-  static const Signature kSignatures[] = {
-      {{"m", "n", "k"}, {"a", "b", "c"}},
-      {{"batch", "outputs", "inputs"}, {"input", "weights", "bias", "output"}},
-      {{"n", "c", "h", "w", "n_times", "c_times", "h_times", "w_times"}, {"input", "output"}}};
-  return kSignatures[static_cast<size_t>(op)];
+// In the order of Op.
+const std::vector<Operation>& operations() {
+  static const std::vector<Operation> kAll = {
+      {.name = "gemm", .sizes = {"m", "n", "k"}, .operands = {"a", "b", "c"}, .has_scalars = true},
+      {.name = "fully_connected",
+       .sizes = {"batch", "outputs", "inputs"},
+       .operands = {"input", "weights", "bias", "output"},
+       .transposes_b = true,
+       .has_bias = true},
+      {.name = "expand",
+       .sizes = {"n", "c", "h", "w", "n_times", "c_times", "h_times", "w_times"},
+       .operands = {"input", "output"}},
+  };
+  return kAll;
 }
 
 }  // namespace
 
+const Operation& operation(Op op) { return operations()[static_cast<size_t>(op)]; }
+
 Names names_of(Op) {
-  static constexpr std::string_view kNames[] = {"gemm", "fully_connected", "expand"};
+  static const auto kNames = [] {
+    std::vector<std::string_view> names;
+    for (const Operation& each : operations()) names.push_back(each.name);
+    return names;
+  }();
   return kNames;
 }
 
@@ -39,9 +48,6 @@ Sizes make_sizes(std::initializer_list<int64_t> leading) {
   return sizes;
 }
 
-Names size_names(Op op) { return signature(op).sizes; }
-Names operand_names(Op op) { return signature(op).operands; }
-
 Shape operand_shape(Op op, const Sizes& sizes, size_t operand) {
   if (op == Op::expand) {
     Shape shape(4);
@@ -52,7 +58,7 @@ Shape operand_shape(Op op, const Sizes& sizes, size_t operand) {
   if (operand == output_operand(op)) return {m, n};
   if (operand == 0) return {m, k};
   if (operand == kBiasOperand) return {n};
-  return op == Op::gemm ? Shape{k, n} : Shape{n, k};
+  return operation(op).transposes_b ? Shape{n, k} : Shape{k, n};
 }
 
 double work(const Sizes& sizes) {

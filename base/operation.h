@@ -23,19 +23,31 @@ using Shape = std::vector<size_t>;
 constexpr size_t kMaxSizes = 8;
 constexpr size_t kMaxOperands = 4;
 
-// An operation's sizes, in the order of `size_names`. Unused ones are 1. Both products keep rows,
+// An operation's sizes, in the order of `size_names`. Unused ones are 1. Products keep rows,
 // columns and terms in that order: fully_connected's batch, outputs and inputs are m, n and k.
 using Sizes = std::array<int64_t, kMaxSizes>;
 
 // Sizes from the first few, the rest being 1.
 Sizes make_sizes(std::initializer_list<int64_t> leading);
 
-Names size_names(Op op);
+// All that the rest of the code knows of a product. Expand is the one operation that is not one.
+struct Operation {
+  std::string_view name;
+  std::vector<std::string_view> sizes;
+  std::vector<std::string_view> operands;  // The output is last.
+  bool transposes_b = false;               // The second factor is stored n by k.
+  bool has_scalars = false;                // alpha scales the sums, and beta what the output held.
+  bool has_bias = false;  // Operand kBiasOperand, which is optional, is added to each row.
+};
+const Operation& operation(Op op);
 
-// The output is last. Only gemm's is also an input, and only fully_connected's bias is optional.
-Names operand_names(Op op);
 constexpr size_t kBiasOperand = 2;
+inline Names size_names(Op op) { return operation(op).sizes; }
+inline Names operand_names(Op op) { return operation(op).operands; }
 inline size_t output_operand(Op op) { return operand_names(op).size() - 1; }
+inline bool is_bias(Op op, size_t operand) {
+  return operation(op).has_bias && operand == kBiasOperand;
+}
 
 Shape operand_shape(Op op, const Sizes& sizes, size_t operand);
 

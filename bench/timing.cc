@@ -14,7 +14,7 @@ double quantile(std::vector<double> values, double share) {
 double traffic(const Recipe& recipe) {
   double bytes = 0;
   for (size_t i = 0; i < operand_names(recipe.op).size(); ++i) {
-    if (recipe.op == Op::fully_connected && i == kBiasOperand && !recipe.has_bias) continue;
+    if (is_bias(recipe.op, i) && !recipe.has_bias) continue;
     const Tensor operand{recipe.types[i], operand_shape(recipe.op, recipe.sizes, i)};
     bytes += double(operand.bytes().size()) *
              (i == output_operand(recipe.op) && recipe.beta != 0 ? 2 : 1);

@@ -25,7 +25,7 @@ class Inquiry {
   Inquiry(const Problem& problem, const Bound* bound, const Tensor& got,
           std::span<const size_t> wrong)
       : product_(as_product(problem.operands)),
-        has_bias_(problem.operands.op == Op::fully_connected),
+        has_bias_(operation(problem.operands.op).has_bias),
         output_bits_(bound == nullptr ? 25 : format_of(got.type).precision) {
     const MatrixView expected = problem.expected.matrix();
     meets_specials_ = !std::ranges::all_of(problem.magnitudes.rows, &Line::finite) ||

@@ -22,10 +22,10 @@ bool has_shape(const Tensor& tensor, const Shape& shape) {
 Product as_product(const Operands& operands) {
   const auto& [first, second, third, output] = operands.tensors;
   const MatrixView addend = third.empty() ? MatrixView{} : third.matrix();
-  if (operands.op == Op::fully_connected) {
-    return fully_connected(first.matrix(), second.matrix(), addend);
-  }
-  return {first.matrix(), second.matrix(), addend, operands.alpha, operands.beta};
+  const Operation& kind = operation(operands.op);
+  const MatrixView b = kind.transposes_b ? second.matrix().transposed() : second.matrix();
+  if (kind.has_bias) return fully_connected(first.matrix(), b.transposed(), addend);
+  return {first.matrix(), b, addend, operands.alpha, operands.beta};
 }
 
 Sizes sizes_of(const Operands& operands) {
@@ -36,7 +36,8 @@ Sizes sizes_of(const Operands& operands) {
     return fmt::format("{} has shape ({})", names[i], fmt::join(tensors[i].shape, ", "));
   };
   for (size_t i = 0; i < names.size(); ++i) {
-    const bool needed = i < (op == Op::expand ? 1 : 2) || (op == Op::gemm && operands.beta != 0);
+    const bool needed =
+        i < (op == Op::expand ? 1 : 2) || (operation(op).has_scalars && operands.beta != 0);
     if (tensors[i].empty()) {
       if (needed) throw Error(fmt::format("{} needs the operand {}", name(op), names[i]));
     } else if (tensors[i].type == Type::f64) {
@@ -58,7 +59,7 @@ Sizes sizes_of(const Operands& operands) {
   if (tensors[1].shape.size() != 2) throw Error(describe(1) + ", but must be a matrix");
   const MatrixView a = tensors[0].matrix();
   sizes[0] = a.rows;
-  sizes[1] = tensors[1].shape[op == Op::gemm ? 1 : 0];
+  sizes[1] = tensors[1].shape[operation(op).transposes_b ? 0 : 1];
   sizes[2] = a.cols;
   for (size_t i = 1; i < 3; ++i) {
     const Shape wanted = operand_shape(op, sizes, i);

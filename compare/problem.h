@@ -20,7 +20,7 @@ struct Operands {
   ExpandMode mode = ExpandMode::tile;
 };
 
-// For gemm and fully_connected.
+// For any operation but expand.
 Product as_product(const Operands& operands);
 
 // Throws an Error that names the operands if their ranks, shapes or types do not fit together.

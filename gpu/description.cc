@@ -142,7 +142,7 @@ class Reader {
       for (const Expression& value : argument.values) kernel_.mentioned |= value.slots();
       kernel_.alpha.swept |= argument.kind == ArgumentKind::alpha;
       kernel_.beta.swept |= argument.kind == ArgumentKind::beta;
-      if (argument.text == "bias" && kernel_.op == Op::fully_connected) {
+      if (argument.kind == ArgumentKind::memory && is_bias(kernel_.op, argument.memory)) {
         kernel_.has_bias = bool_at(file_, "bias", true);
         if (!kernel_.has_bias) argument.kind = ArgumentKind::null;
       }
@@ -164,8 +164,9 @@ class Reader {
 
   void read_scalar(std::string_view key, Scalar& scalar) const {
     const toml::node* node = file_.get(key);
-    if ((node != nullptr || scalar.swept) && kernel_.op != Op::gemm) {
-      fail_at(node != nullptr ? *node : *file_.get("launch"), fmt::format("only gemm has {}", key));
+    if ((node != nullptr || scalar.swept) && !operation(kernel_.op).has_scalars) {
+      fail_at(node != nullptr ? *node : *file_.get("launch"),
+              fmt::format("{} has no {}", name(kernel_.op), key));
     }
     if (node == nullptr) return;
     scalar = {false, node->value_or(NAN)};
@@ -193,11 +194,12 @@ class Reader {
       claim.accumulate = located(*node, [&] { return parse_accumulator(word, output); });
     }
     kernel_.finite_only = bool_at(file_, "finite", false);
-    for (const auto& [key, owner] :
-         {std::pair{"mode", Op::expand}, {"bias", Op::fully_connected}}) {
-      if (file_.contains(key) && kernel_.op != owner) {
-        fail_at(*file_.get(key), fmt::format("only {} has a {}", name(owner), key));
-      }
+    if (const toml::node* node = file_.get("mode"); node != nullptr && kernel_.op != Op::expand) {
+      fail_at(*node, "only expand has a mode");
+    }
+    if (const toml::node* node = file_.get("bias");
+        node != nullptr && !operation(kernel_.op).has_bias) {
+      fail_at(*node, fmt::format("{} has no bias", name(kernel_.op)));
     }
     kernel_.mode = enum_at<ExpandMode>(file_, "mode");
     read_scalar("alpha", kernel_.alpha);

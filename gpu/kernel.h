@@ -67,9 +67,7 @@ struct Kernel {
   std::vector<ScratchSpec> scratch;
   std::vector<LaunchSpec> launches;
 
-  [[nodiscard]] bool uses(size_t operand) const {
-    return op != Op::fully_connected || operand != kBiasOperand || has_bias;
-  }
+  [[nodiscard]] bool uses(size_t operand) const { return has_bias || !is_bias(op, operand); }
 };
 
 }  // namespace ulpscope

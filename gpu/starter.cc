@@ -48,7 +48,7 @@ std::map<std::string, std::string> usual_names(Op op) {
     add("inputs", "k infeatures inputchannels inputsize insize");
     add("outputs", "n outfeatures outputchannels outputsize outsize");
     add("bias", "biases b");
-  } else {
+  } else if (op == Op::expand) {
     add("n", "batch inn");
     add("c", "channels inc");
     add("h", "height inh");

@@ -33,7 +33,8 @@ std::vector<Kernel> kernels_to_time(const std::vector<std::string>& selectors) {
 // A suite lends only its shapes, since other data would take no other time.
 std::vector<Case> suite_shapes_as_cases(const Selection& selection) {
   std::vector<Case> cases;
-  for (const Op op : {Op::gemm, Op::fully_connected, Op::expand}) {
+  for (size_t i = 0; i < names_of(Op{}).size(); ++i) {
+    const auto op = static_cast<Op>(i);
     for (const Sizes& sizes : suite_shapes(selection.suite, op)) {
       cases.push_back({op, sizes, Data::normal, selection.seed});
     }

@@ -46,7 +46,7 @@ std::vector<Option> OperandOptions::options() {
 
 bool OperandOptions::any() const { return !flags().empty(); }
 
-Op OperandOptions::operation() const {
+Op OperandOptions::chosen_op() const {
   if (!op_.empty()) return parse_name<Op>(op_, "operation");
   const auto has = [&](const char* operand) { return !files_.at(operand).empty(); };
   if (has("a") || has("b") || has("c")) return Op::gemm;
@@ -57,7 +57,7 @@ Op OperandOptions::operation() const {
 
 std::optional<Type> OperandOptions::type_of(std::string_view operand) const {
   std::optional<Type> type;
-  const Op op = operation();
+  const Op op = chosen_op();
   for (const std::string& text : types_) {
     const std::vector<std::string_view> halves = split(text, '=');
     if (halves.size() != 2) throw Error(fmt::format("bad --type '{}'; give OPERAND=TYPE", text));
@@ -69,12 +69,14 @@ std::optional<Type> OperandOptions::type_of(std::string_view operand) const {
 
 Operands OperandOptions::read() const {
   Operands operands{
-      .op = operation(), .alpha = float(alpha_.value_or(1)), .beta = float(beta_.value_or(0))};
+      .op = chosen_op(), .alpha = float(alpha_.value_or(1)), .beta = float(beta_.value_or(0))};
   const Op op = operands.op;
   if (!std::isfinite(operands.alpha) || !std::isfinite(operands.beta)) {
     throw Error("alpha and beta must be finite f32 numbers");
   }
-  if ((alpha_ || beta_) && op != Op::gemm) throw Error("only gemm takes --alpha and --beta");
+  if ((alpha_ || beta_) && !operation(op).has_scalars) {
+    throw Error(fmt::format("{} takes no --alpha or --beta", name(op)));
+  }
   if ((!times_.empty() || !mode_.empty()) && op != Op::expand) {
     throw Error("only expand takes --times and --mode");
   }

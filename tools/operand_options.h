@@ -27,7 +27,7 @@ class OperandOptions {
 
  private:
   [[nodiscard]] std::optional<Type> type_of(std::string_view operand) const;
-  [[nodiscard]] Op operation() const;
+  [[nodiscard]] Op chosen_op() const;
 
   std::string op_, times_, mode_;
   std::map<std::string, std::string> files_;

@@ -36,16 +36,13 @@ Case case_for(const Operands& given, Case base) {
   base.op = given.op;
   base.data = Data::given;
   const auto& tensors = given.tensors;
-  if (given.op != Op::expand) {
-    for (size_t i = 3; i-- > 0;) {
-      if (tensors[i].empty() || tensors[i].shape.empty()) continue;
-      const MatrixView matrix =
-          i == 1 && given.op == Op::gemm ? tensors[i].matrix().transposed() : tensors[i].matrix();
-      if (i != kBiasOperand || given.op == Op::gemm) {
-        base.sizes[i == 1 ? 1 : 0] = int64_t(matrix.rows);
-      }
-      base.sizes[i == 2 ? 1 : 2] = int64_t(matrix.cols);
-    }
+  for (size_t i = 3; i-- > 0 && given.op != Op::expand;) {
+    if (tensors[i].empty() || tensors[i].shape.empty()) continue;
+    // Which of m, n and k this operand's axes are.
+    const Shape axes = operand_shape(given.op, {0, 1, 2}, i);
+    const MatrixView matrix = tensors[i].matrix();
+    if (axes.size() == 2) base.sizes[axes.front()] = int64_t(matrix.rows);
+    base.sizes[axes.back()] = int64_t(matrix.cols);
   }
   // Stand-ins for what is missing let the usual checks speak of what is there.
   Operands whole = given;

@@ -117,7 +117,7 @@ std::string Stage::origin(uint32_t bits) const {
     if ((bits & ~kSignAndQuiet) != widened) continue;
     const std::string name = memory_name(kernel_, i);
     if (memory.input) return fmt::format("NaN comes in: memory outside {} is read", name);
-    return i == output_ && kernel_.op == Op::gemm
+    return i == output_ && operation(kernel_.op).has_scalars
                ? "NaN comes in: C is read although beta is 0"
                : fmt::format("NaN comes in: {} is read before it is written", name);
   }

@@ -41,8 +41,9 @@ void set_field(Case& test, std::string_view key, std::string_view value) {
     if (!seed) throw Error("seed must be a whole number, not negative");
     return void(test.seed = *seed);
   }
-  if (test.op == Op::gemm && is("alpha")) return void(test.alpha = parse_scalar(key, value));
-  if (test.op == Op::gemm && is("beta")) return void(test.beta = parse_scalar(key, value));
+  const bool has_scalars = operation(test.op).has_scalars;
+  if (has_scalars && is("alpha")) return void(test.alpha = parse_scalar(key, value));
+  if (has_scalars && is("beta")) return void(test.beta = parse_scalar(key, value));
   for (size_t i = 0; i < operand_names(test.op).size(); ++i) {
     const std::string operand(operand_names(test.op)[i]);
     if (is(operand + "_offset")) return void(test.offsets[i] = parse_size(key, value, 0));

@@ -35,7 +35,7 @@ void fill_bits(const Tensor& tensor, pthreadpool_t pool, Bits bits_at) {
 }
 
 // Whether a row of this operand's matrix runs along k.
-bool runs_along_k(Op op, size_t operand) { return operand == 0 || op == Op::fully_connected; }
+bool runs_along_k(Op op, size_t operand) { return operand == 0 || operation(op).transposes_b; }
 
 void fill_floats(const Recipe& recipe, size_t operand, const Tensor& tensor, pthreadpool_t pool) {
   const FloatData data(recipe);
