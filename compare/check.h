@@ -22,20 +22,19 @@ Verdict check(const Operands& operands, const Tensor& got, const CheckOptions& o
 // Is `got` alpha * a * b + beta * c?
 template <class A, class B, class Got>
 Verdict check_product(const A& a, const B& b, const Got& got, const CheckOptions& options = {}) {
-  return check({Op::gemm, {to_tensor(a), to_tensor(b), options.c}, options.alpha, options.beta},
-               to_tensor(got), options);
+  return check({Op::gemm, {borrow(a), borrow(b), options.c}, options.alpha, options.beta},
+               borrow(got), options);
 }
 
 // Is `got` input * transpose(weights) + bias? For no bias, give Tensor().
 template <class Input, class Weights, class Bias, class Got>
 Verdict check_fully_connected(const Input& input, const Weights& weights, const Bias& bias,
                               const Got& got, const CheckOptions& options = {}) {
-  Tensor row = to_tensor(bias);
+  Tensor row = borrow(bias);
   if (row.shape.size() == 2 && row.shape[1] == 1) {
     row = {row.type, {row.count()}, false, row.storage};
   }
-  return check({Op::fully_connected, {to_tensor(input), to_tensor(weights), row}}, to_tensor(got),
-               options);
+  return check({Op::fully_connected, {borrow(input), borrow(weights), row}}, borrow(got), options);
 }
 
 inline Verdict check_expand(const Tensor& input, const Times& times, ExpandMode mode,

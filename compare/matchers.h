@@ -35,7 +35,7 @@ class ProductMatcher {
   template <class Got>
   [[nodiscard]] Tensor shaped(const Got& got) const {
     if constexpr (requires { to_tensor(got); }) {
-      return to_tensor(got);
+      return borrow(got);
     } else {
       return to_tensor(got, {a_.matrix().rows, b_.matrix().cols});
     }

@@ -114,7 +114,10 @@ void WorkerProcess::read_output() {
   const ssize_t count = read(pipe_.get(), block, sizeof block);
   if (count == 0) pipe_ = Descriptor();
   if (count > 0) output_.append(block, count);
-  if (output_.size() > kKeptOutput) output_.erase(0, output_.size() - kKeptOutput);
+  if (output_.size() <= kKeptOutput) return;
+  // From the start of a line, unless that would lose most of it.
+  const size_t first = output_.size() - kKeptOutput, line_end = output_.find('\n', first);
+  output_.erase(0, line_end < first + kKeptOutput / 2 ? line_end + 1 : first);
 }
 
 std::string WorkerProcess::output() const {

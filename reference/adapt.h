@@ -1,6 +1,7 @@
 // A caller's own arrays as tensors: spans with their sizes, and Eigen matrices.
 #pragma once
 
+#include <concepts>
 #include <cstdint>
 #include <ranges>
 #include <string>
@@ -54,18 +55,38 @@ Tensor to_tensor(const Range& elements, Shape shape) {
   return to_tensor(elements, std::move(shape), type_of<std::ranges::range_value_t<Range>>());
 }
 
-// A copy of any Eigen matrix, array or expression.
-template <class Dense>
-requires requires { typename Dense::PlainObject; }
-Tensor to_tensor(const Dense& dense) {
-  using Plain = typename Dense::PlainObject;
-  const auto copy = std::make_shared<Plain>(dense);
-  return {type_of<typename Dense::Scalar>(),
-          {size_t(copy->rows()), size_t(copy->cols())},
+template <class T>
+concept EigenDense = requires {
+  typename T::PlainObject;
+};
+
+// The elements of an Eigen matrix or array, kept alive by `owner`, or else by the caller.
+template <EigenDense Plain>
+Tensor view_of(const Plain& plain, const std::shared_ptr<void>& owner = {}) {
+  auto* const elements = const_cast<typename Plain::Scalar*>(plain.data());
+  return {type_of<typename Plain::Scalar>(),
+          {size_t(plain.rows()), size_t(plain.cols())},
           !Plain::IsRowMajor,
-          {copy, reinterpret_cast<std::byte*>(copy->data())}};
+          {owner, reinterpret_cast<std::byte*>(elements)}};
+}
+
+// A copy of any Eigen matrix, array or expression.
+template <EigenDense Dense>
+Tensor to_tensor(const Dense& dense) {
+  const auto copy = std::make_shared<typename Dense::PlainObject>(dense);
+  return view_of(*copy, copy);
 }
 
 inline Tensor to_tensor(Tensor tensor) { return tensor; }
+
+// As `to_tensor`, but it copies nothing that it need not, so the array must outlive it.
+template <class Array>
+Tensor borrow(const Array& array) {
+  if constexpr (requires { requires std::same_as<Array, typename Array::PlainObject>; }) {
+    return view_of(array);
+  } else {
+    return to_tensor(array);
+  }
+}
 
 }  // namespace ulpscope

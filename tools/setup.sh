@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs what is missing on Debian or Ubuntu: for building and running, and with arguments also
+# Installs what is missing with apt: for building and running, and with arguments also
 # for `test` or `lint`. Needs root or sudo only if something is missing.
 set -euo pipefail
 

@@ -111,7 +111,7 @@ std::string failure_kind(const Result& result) {
     case Rule::launch:
       return "the driver refuses or aborts the launch";
     case Rule::stray_access:
-      return "touches memory that is not its output";
+      return "reads or writes memory that it must not";
     case Rule::padding:
       return "padding is not zero";
     case Rule::unwritten:

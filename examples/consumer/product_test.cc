@@ -13,6 +13,7 @@ TEST(Product, WithEigenMatrices) {
   const Eigen::MatrixXf a = Eigen::MatrixXf::Random(33, 500), b = Eigen::MatrixXf::Random(500, 17);
   const Eigen::MatrixXf c = a.lazyProduct(b);
   EXPECT_THAT(c, ulpscope::IsProductOf(a, b));
+  EXPECT_THAT(c.topRows(5), ulpscope::IsProductOf(a.topRows(5), b));  // Any expression will do.
 
   // Inputs that pass through half are not the product, unless that is the claim.
   const Eigen::MatrixXf cut = a.cast<Eigen::half>().cast<float>();
