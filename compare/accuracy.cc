@@ -146,12 +146,10 @@ Accuracy judge_accuracy(const Problem& problem, const Claim& claim, const Bound&
   // this only serves to correct a figure that other errors have lowered.
   if (got.type == Type::f32 && accuracy.input_bits < 12 &&
       (!failed || accuracy.input_bits < 10.5)) {
-    accuracy.cut_bits = detect_cut_inputs(as_product(problem.operands), claim,
-                                          sampler.pick(0, 1, m * n, kCutSample), pool);
-  }
-  if (accuracy.cut_bits != 0) {
-    accuracy.input_bits = accuracy.cut_bits;
-    if (!failed) {
+    const CutInputs cut = detect_cut_inputs(as_product(problem.operands), claim,
+                                            sampler.pick(0, 1, m * n, kCutSample), pool);
+    if (cut.explains) accuracy.input_bits = accuracy.cut_bits = cut.bits;
+    if (cut.bits != 0 && !failed) {
       accuracy.failure = "output by output, the error is what narrower inputs would cause";
     }
   }

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 
 #include "ulpscope/compare/cause.h"
 #include "ulpscope/compare/emulation.h"
@@ -14,7 +15,7 @@ namespace {
 struct Witness {
   Terms terms;
   double got, expected, tolerance;
-  double mirrored;  // What is expected with row and column swapped.
+  size_t row, col;
 
   [[nodiscard]] double addend() const { return terms.beta * terms.c; }
   [[nodiscard]] double sum() const { return expected - addend(); }
@@ -25,7 +26,8 @@ class Inquiry {
   Inquiry(const Problem& problem, const Bound* bound, const Tensor& got,
           std::span<const size_t> wrong)
       : product_(as_product(problem.operands)),
-        has_bias_(operation(problem.operands.op).has_bias),
+        op_(problem.operands.op),
+        has_bias_(operation(op_).has_bias),
         output_bits_(bound == nullptr ? 25 : format_of(got.type).precision) {
     const MatrixView expected = problem.expected.matrix();
     meets_specials_ = !std::ranges::all_of(problem.magnitudes.rows, &Line::finite) ||
@@ -34,8 +36,12 @@ class Inquiry {
     has_new_nan_ = load_bits(got.data(), got.type, wrong[0]) == 0xFFC0'0000;
     for (const size_t index : witnesses_among(wrong)) {
       const size_t row = index / expected.cols, col = index % expected.cols;
-      Witness w{terms_of(product_, row, col), got.matrix().at(row, col), expected.at(row, col), 0,
-                row < expected.cols && col < expected.rows ? expected.at(col, row) : NAN};
+      Witness w{terms_of(product_, row, col),
+                got.matrix().at(row, col),
+                expected.at(row, col),
+                0,
+                row,
+                col};
       if (bound != nullptr) {
         const double rounding =
             std::max(bound->at(row, col).total, bound->unit() * std::abs(w.got));
@@ -52,10 +58,12 @@ class Inquiry {
     if (!all([](const Witness& w) { return std::isfinite(w.got - w.expected); })) {
       return {special()};
     }
-    for (const auto test : {&Inquiry::scalars, &Inquiry::whole, &Inquiry::terms}) {
+    for (const auto test :
+         {&Inquiry::scalars, &Inquiry::whole, &Inquiry::layout, &Inquiry::terms}) {
       if (std::string found = (this->*test)(); !found.empty()) return {found};
     }
-    return precision();
+    const Cause imprecise = precision();
+    return imprecise.text.empty() ? Cause{scale()} : imprecise;
   }
 
  private:
@@ -143,11 +151,39 @@ class Inquiry {
       return fmt::format("only the low {} bits are right, as with a narrow type or mad24",
                          std::ilogb(step));
     }
-    if (dense_ && predicts([](const Witness&) { return 0.0; })) return "the outputs are zero";
-    if (dense_ && predicts([](const Witness& w) { return w.mirrored; })) {
-      return "the output is transposed";
-    }
+    if (!dense_ || !predicts([](const Witness&) { return 0.0; })) return "";
+    return witnesses_.size() > 8 && all([](const Witness& w) { return w.expected < 0; })
+               ? "negative outputs are zero, as after a ReLU"
+               : "the outputs are zero";
+  }
+
+  // Square operands hide a mistake in their order from every check of shapes.
+  [[nodiscard]] std::string layout() const {
+    const MatrixView &a = product_.a, &b = product_.b;
+    const auto is_product_of = [&](const MatrixView& left, const MatrixView& right) {
+      const Product other{left, right, product_.c, product_.alpha, product_.beta};
+      if (!dense_ || left.rows != a.rows || left.cols != right.rows || right.cols != b.cols) {
+        return false;
+      }
+      return predicts([&](const Witness& w) {
+        return with_factors({terms_of(other, w.row, w.col)}, std::identity(), std::identity());
+      });
+    };
+    const Names names = operand_names(op_);
+    if (is_product_of(b.transposed(), a.transposed())) return "the output is transposed";
+    if (is_product_of(a, b.transposed())) return fmt::format("{} is transposed", names[1]);
+    if (is_product_of(a.transposed(), b)) return fmt::format("{} is transposed", names[0]);
+    if (is_product_of(b, a)) return "the factors are swapped, as when all layouts are the other";
     return "";
+  }
+
+  [[nodiscard]] std::string scale() const {
+    const Witness& largest = *std::ranges::max_element(
+        witnesses_, {}, [](const Witness& w) { return std::abs(w.sum()); });
+    const double factor = (largest.got - largest.addend()) / largest.sum();
+    const bool fits = dense_ && witnesses_.size() > 3 && std::abs(factor - 1) > 1e-3 &&
+                      predicts([&](const Witness& w) { return factor * w.sum() + w.addend(); });
+    return fits ? fmt::format("the sums are scaled by {:.4g}", factor) : "";
   }
 
   [[nodiscard]] std::string terms() const {
@@ -180,7 +216,7 @@ class Inquiry {
   }
 
   [[nodiscard]] Cause precision() const {
-    const auto same = [](double x) { return x; };
+    const std::identity same;
     for (int bits = 23; bits > 1 && witnesses_.size() > 3; --bits) {
       for (const bool truncate : {false, true}) {
         const auto cut = [&](double x) { return round_bits(x, bits, truncate); };
@@ -215,6 +251,7 @@ class Inquiry {
   }
 
   Product product_;
+  Op op_;
   bool has_bias_;
   bool meets_specials_, has_new_nan_;
   int output_bits_;

@@ -79,9 +79,15 @@ ULPSCOPE_VECTORISED double cut_error(const Terms& terms, const SampledOutput& /*
   return terms.alpha * change;
 }
 
-// The cut that the errors follow with this significance, and what it predicts.
-std::pair<int, Series> find_cut(const Product& product, const Claim& claim, Outputs outputs,
-                                double significance, pthreadpool_t pool) {
+struct Match {
+  int bits = 0;
+  double slope = kInfinity;
+  Series predicted;
+};
+
+// Of the cuts that the errors follow with this significance, the nearest to them in size.
+Match find_cut(const Product& product, const Claim& claim, Outputs outputs, double significance,
+               pthreadpool_t pool) {
   Series errors;
   for (const SampledOutput& output : outputs) {
     errors.push_back((output.got - output.expected) / output.scale);
@@ -89,40 +95,42 @@ std::pair<int, Series> find_cut(const Product& product, const Claim& claim, Outp
   errors = centred(errors);
   const std::vector<Series> predictions =
       errors_of(product, outputs, std::size(kCuts), pool, cut_error);
+  Match best;
   for (size_t cut = 0; cut < predictions.size(); ++cut) {
     const Fit found = fit(errors, predictions[cut]);
     const bool is_claimed = kCuts[cut].bits >= kept_format(Type::f32, claim).precision;
-    if (!is_claimed && found.significance > significance && found.slope > 0.4) {
-      return {kCuts[cut].bits, predictions[cut]};
+    if (!is_claimed && found.significance > significance && found.slope > 0.4 &&
+        std::abs(std::log(found.slope)) < std::abs(std::log(best.slope))) {
+      best = {kCuts[cut].bits, found.slope, predictions[cut]};
     }
   }
-  return {};
+  return best;
 }
 
 }  // namespace
 
-int detect_cut_inputs(const Product& product, const Claim& claim, Outputs outputs,
-                      pthreadpool_t pool) {
+CutInputs detect_cut_inputs(const Product& product, const Claim& claim, Outputs outputs,
+                            pthreadpool_t pool) {
   // A first look at a few outputs clears most results.
   constexpr size_t kFirstLook = 64;
   if (outputs.size() < kFirstLook ||
-      find_cut(product, claim, outputs.first(kFirstLook), 1.5, pool).first == 0) {
-    return 0;
+      find_cut(product, claim, outputs.first(kFirstLook), 1.5, pool).bits == 0) {
+    return {};
   }
-  const std::pair<int, Series> cut = find_cut(product, claim, outputs, 6, pool);
-  if (cut.first == 0) return 0;
+  const Match cut = find_cut(product, claim, outputs, 6, pool);
+  if (cut.bits == 0) return {};
   // Adding a * 1 to a large sum rounds a, just as a cut would.
   const auto legal_error = [&](const Terms& terms, const SampledOutput& output, size_t form) {
     return emulate(terms, claim, legal_forms()[form]).value - output.expected;
   };
   const auto leans = [&](const Series& errors) {
-    const Fit found = fit(errors, cut.second);
+    const Fit found = fit(errors, cut.predicted);
     return found.significance > 3.5 && found.slope > 0.1;
   };
-  return std::ranges::any_of(errors_of(product, outputs, legal_forms().size(), pool, legal_error),
-                             leans)
-             ? 0
-             : cut.first;
+  const std::vector<Series> legal =
+      errors_of(product, outputs, legal_forms().size(), pool, legal_error);
+  if (std::ranges::any_of(legal, leans)) return {};
+  return {cut.bits, cut.slope < 2};
 }
 
 }  // namespace ulpscope

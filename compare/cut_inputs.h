@@ -20,9 +20,15 @@ struct SampledOutput {
 // How many outputs to give it. It needs over a hundred to find anything.
 constexpr size_t kCutSample = 512;
 
-// The bits that the inputs were cut to, if the errors follow what that cut predicts and no legal
-// form's do. Otherwise 0.
-int detect_cut_inputs(const Product& product, const Claim& claim,
-                      std::span<const SampledOutput> outputs, pthreadpool_t pool);
+struct CutInputs {
+  int bits = 0;
+  // Whether the cut has the errors' size too. Truncation shrinks every output, and so has the shape
+  // of any fault that loses part of the result.
+  bool explains = false;
+};
+
+// The cut whose prediction the errors follow, if no legal form's do. Otherwise no bits.
+CutInputs detect_cut_inputs(const Product& product, const Claim& claim,
+                            std::span<const SampledOutput> outputs, pthreadpool_t pool);
 
 }  // namespace ulpscope

@@ -61,11 +61,18 @@ Sizes sizes_of(const Operands& operands) {
   sizes[0] = a.rows;
   sizes[1] = tensors[1].shape[operation(op).transposes_b ? 0 : 1];
   sizes[2] = a.cols;
-  for (size_t i = 1; i < 3; ++i) {
-    const Shape wanted = operand_shape(op, sizes, i);
-    if (tensors[i].empty() || has_shape(tensors[i], wanted)) continue;
-    throw Error(fmt::format("{}, but must be ({}), since {}", describe(i), fmt::join(wanted, ", "),
-                            i == 1 ? describe(0) : describe(0) + " and " + describe(1)));
+  if (tensors[1].shape != operand_shape(op, sizes, 1)) {
+    const bool transposes = operation(op).transposes_b;
+    const char* const hint = transposes ? "; as it is, it would fit as gemm's b"
+                                        : "; as it is, it would fit as fully_connected's weights";
+    throw Error(fmt::format("{}, but must have {} {}, since {}{}", describe(1), a.cols,
+                            transposes ? "columns" : "rows", describe(0),
+                            sizes[1] == sizes[2] ? hint : ""));
+  }
+  if (const Shape wanted = operand_shape(op, sizes, 2);
+      !tensors[2].empty() && !has_shape(tensors[2], wanted)) {
+    throw Error(fmt::format("{}, but must be ({}), since {} and {}", describe(2),
+                            fmt::join(wanted, ", "), describe(0), describe(1)));
   }
   return sizes;
 }

@@ -49,14 +49,20 @@ void set_cause(Cause cause, Verdict& verdict) {
 }
 
 // Names the rule that the wrong outputs break, and says where they are and why.
-void explain(const Problem& problem, const Bound* bound, const Tensor& got,
+void explain(const Problem& problem, const Bound* bound, const Tensor& expected, const Tensor& got,
              std::span<const size_t> wrong, std::optional<uint32_t> poison, Verdict& verdict) {
   std::vector<size_t> unwritten;
   std::ranges::copy_if(wrong, std::back_inserter(unwritten),
                        [&](size_t i) { return load_bits(got.data(), got.type, i) == poison; });
   // A narrow integer holds the poison's value by chance as often as not.
   if (bit_width(got.type) < 16 && unwritten.size() < wrong.size()) unwritten.clear();
-  if (!unwritten.empty()) wrong = unwritten;
+  if (!unwritten.empty()) {
+    wrong = unwritten;
+    verdict.worst.clear();
+    for (const size_t index : wrong.first(std::min(wrong.size(), Ranking::kSize))) {
+      verdict.worst.push_back(element_at(expected, got, index));
+    }
+  }
   const std::string share = fmt::format("{} of {} outputs", wrong.size(), got.count());
   const Element& worst = verdict.worst.front();
   if (!unwritten.empty()) {
@@ -91,9 +97,12 @@ void add_accuracy(const Accuracy& accuracy, Verdict& verdict) {
     verdict.rule = Rule::accuracy;
     verdict.reason = "less accurate than claimed: " + accuracy.failure;
   }
-  if (accuracy.cut_bits != 0) set_cause(cut_to("inputs are", accuracy.cut_bits), verdict);
-  // Below a few bits, the values are not imprecise but unrelated.
-  if (accuracy.widespread && verdict.cause.empty() && accuracy.input_bits > 4) {
+  // A cause that predicts the wrong values themselves is the better one.
+  if (!verdict.cause.empty()) return;
+  if (accuracy.cut_bits != 0) {
+    set_cause(cut_to("inputs are", accuracy.cut_bits), verdict);
+  } else if (accuracy.widespread && accuracy.input_bits > 4) {
+    // Below a few bits, the values are not imprecise but unrelated.
     const auto bits = int(std::lround(accuracy.input_bits));
     set_cause({fmt::format("it behaves like about {} bits in the inputs, or {:.0f} in the sums",
                            bits, accuracy.sum_bits),
@@ -130,7 +139,8 @@ Verdict judge(const Problem& problem, const Arithmetic& arithmetic, const Tensor
   for (const auto& entry : (scan.wrong.empty() ? scan.worst : scan.worst_wrong).top()) {
     verdict.worst.push_back(element_at(expected, got, entry.second));
   }
-  if (!scan.wrong.empty()) explain(problem, bound.get(), got, scan.wrong, options.poison, verdict);
+  if (!scan.wrong.empty())
+    explain(problem, bound.get(), expected, got, scan.wrong, options.poison, verdict);
   if (bound && (verdict.passed() || options.thorough ||
                 (verdict.rule == Rule::bound && verdict.cause.empty()))) {
     add_accuracy(judge_accuracy(problem, arithmetic.claim, *bound, got.matrix(), scan.survey,

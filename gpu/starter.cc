@@ -14,6 +14,8 @@
 namespace ulpscope {
 namespace {
 
+constexpr char kUnknownLocal[] = "LOCAL_SIZE";
+
 // Lower case, without underscores.
 std::string plain(std::string_view name) {
   std::string result;
@@ -108,9 +110,10 @@ std::vector<std::string> guess_arguments(Op op, const std::vector<Parameter>& pa
   return arguments;
 }
 
-// Whether the variable that takes get_global_id(0) looks like a row.
+// Whether the variable that takes get_global_id(0), or else get_group_id(0), looks like a row.
 bool rows_come_first(const std::string& code) {
-  const size_t call = code.find("get_global_id(0)");
+  size_t call = code.find("get_global_id(0)");
+  if (call == std::string::npos) call = code.find("get_group_id(0)");
   if (call == std::string::npos) return false;
   const std::string_view left = trim(std::string_view(code).substr(0, code.rfind('=', call)));
   const std::string name = plain(left.substr(left.find_last_of(" \t\n,;") + 1));
@@ -137,6 +140,18 @@ std::vector<std::string> guess_global(const Starter& starter) {
   const std::string rows(size_names(starter.op)[0]), cols(size_names(starter.op)[1]);
   if (!uses('1')) return {rows + " * " + cols};
   return rows_come_first(code) ? std::vector{rows, cols} : std::vector{cols, rows};
+}
+
+// Nothing if the kernel works in groups of any size. Otherwise at least `axes` sizes.
+std::vector<std::string> needed_local(const Starter& starter, size_t axes) {
+  std::vector<std::string> sizes;
+  if (const auto& required = starter.signature.required_group_size; required[0] != 0) {
+    for (const size_t size : required) sizes.push_back(fmt::to_string(size));
+    while (sizes.size() > axes && sizes.back() == "1") sizes.pop_back();
+  } else if (blank_comments(starter.source).find("get_local_id") != std::string::npos) {
+    sizes.assign(axes, kUnknownLocal);
+  }
+  return sizes;
 }
 
 std::string operand_line(const std::string& operand, const Parameter& parameter) {
@@ -179,18 +194,19 @@ std::string starter_file(const Starter& starter) {
   const std::string includes =
       folders.empty() ? "" : fmt::format("\ninclude = [{}]", fmt::join(folders, ", "));
   std::vector<std::string> global = guess_global(starter);
-  std::string local = fmt::format("# local = [{}]", fmt::join(std::vector(global.size(), 8), ", "));
-  if (const auto& required = starter.signature.required_group_size; required[0] != 0) {
-    global.resize(std::max<size_t>(global.size(), required[2] > 1   ? 3
-                                                  : required[1] > 1 ? 2
-                                                                    : 1),
-                  "1");
-    for (size_t i = 0; i < global.size(); ++i) {
-      global[i] = fmt::format("roundup({}, {})", global[i], required[i]);
-    }
-    local = fmt::format("local = [{}]",
-                        fmt::join(required.begin(), required.begin() + global.size(), ", "));
+  const std::vector<std::string> group = needed_local(starter, global.size());
+  global.resize(std::max(global.size(), group.size()), "1");
+  for (size_t i = 0; i < group.size(); ++i) {
+    global[i] = fmt::format("roundup({}, {})", global[i], group[i]);
   }
+  std::string local =
+      group.empty() ? fmt::format("# local = [{}]", fmt::join(std::vector(global.size(), 8), ", "))
+                    : fmt::format("local = [\"{}\"]", fmt::join(group, "\", \""));
+
+  if (!group.empty() && group[0] == kUnknownLocal) {
+    local += fmt::format("  # The kernel depends on it: replace each {}.", kUnknownLocal);
+  }
+
   return fmt::format(
       R"toml(# Guessed from the kernel's signature. Check the operands, the arguments and the launch size.
 op = "{}"

@@ -19,8 +19,8 @@ struct Starter {
   Signature signature;
 };
 
-// Commented TOML. An argument that cannot be guessed is an unknown name, so the file will not run
-// until it is filled in.
+// Commented TOML. An argument or a local size that cannot be guessed is an unknown name, so the
+// file will not run until it is filled in.
 std::string starter_file(const Starter& starter);
 
 }  // namespace ulpscope

@@ -26,13 +26,21 @@ Times parse_times(const std::string& text) {
   return times;
 }
 
+// The same elements in row-major order, as a matrix of one column.
+Tensor as_column(const Tensor& tensor) {
+  if (tensor.empty()) return tensor;
+  Tensor column = make_tensor(tensor.type, {tensor.count(), 1});
+  copy_matrix(tensor.matrix(), column.data(), 0, tensor.matrix().cols, 1, nullptr);
+  return column;
+}
+
 }  // namespace
 
 std::vector<Option> OperandOptions::options() {
   return {
       {"--op", &op_, "OP", "gemm, fully_connected or expand; by default the operands decide"},
       {"--a", &files_["a"], "FILE", "gemm: m by k. A FILE is x.npy or x.safetensors:TENSOR"},
-      {"--b", &files_["b"], "FILE", "gemm: k by n"},
+      {"--b", &files_["b"], "FILE", "gemm: k by n, or a vector of k"},
       {"--c", &files_["c"], "FILE", "gemm: m by n, which beta scales"},
       {"--alpha", &alpha_, "X", "gemm: 1 by default"},
       {"--beta", &beta_, "X", "gemm: 0 by default"},
@@ -67,7 +75,7 @@ std::optional<Type> OperandOptions::type_of(std::string_view operand) const {
   return type;
 }
 
-Operands OperandOptions::read() const {
+Operands OperandOptions::read() {
   Operands operands{
       .op = chosen_op(), .alpha = float(alpha_.value_or(1)), .beta = float(beta_.value_or(0))};
   const Op op = operands.op;
@@ -89,14 +97,25 @@ Operands OperandOptions::read() const {
     const size_t number = index_of(operand_names(op), operand, fmt::format("{} operand", name(op)));
     operands.tensors[number] = read_array(source, type_of(operand));
   }
+  b_is_vector_ = op == Op::gemm && operands.tensors[1].shape.size() == 1;
+  for (size_t i = 1; i < 3 && b_is_vector_; ++i)
+    operands.tensors[i] = as_column(operands.tensors[i]);
   return operands;
+}
+
+Shape OperandOptions::product_shape(const Operands& operands) const {
+  Shape shape = operands.tensors[0].shape;
+  shape.back() = sizes_of(operands)[1];
+  if (b_is_vector_) shape.pop_back();
+  return shape;
 }
 
 Tensor OperandOptions::read_output(Op op, const std::string& source) const {
   std::optional<Type> type = type_of("got");
   if (!type) type = type_of(operand_names(op).back());
   if (!type && op == Op::expand) type = type_of("input");
-  return read_array(source, type);
+  const Tensor output = read_array(source, type);
+  return b_is_vector_ ? as_column(output) : output;
 }
 
 std::string OperandOptions::flags() const {

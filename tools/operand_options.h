@@ -16,8 +16,12 @@ class OperandOptions {
 
   [[nodiscard]] bool any() const;
 
-  // Reads the files that were given. Without --op, they decide the operation.
-  [[nodiscard]] Operands read() const;
+  // Reads the files that were given. Without --op, they decide the operation. A vector `b` is
+  // one column, as in NumPy.
+  Operands read();
+
+  // What NumPy would give: the first operand's leading axes carry over, and a vector adds none.
+  [[nodiscard]] Shape product_shape(const Operands& operands) const;
 
   // Reads an output, as `--type got=...` or the output's own name marks it.
   [[nodiscard]] Tensor read_output(Op op, const std::string& source) const;
@@ -33,6 +37,7 @@ class OperandOptions {
   std::map<std::string, std::string> files_;
   std::vector<std::string> types_;
   std::optional<double> alpha_, beta_;
+  bool b_is_vector_ = false;
 };
 
 }  // namespace ulpscope

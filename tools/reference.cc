@@ -13,7 +13,7 @@ struct ReferenceOptions {
   bool flush = false;
 };
 
-int write_reference(const ReferenceOptions& options) {
+int write_reference(ReferenceOptions& options) {
   const Operands operands = options.operands.read();
   const Type type = options.round.empty() ? Type::f64 : parse_name<Type>(options.round, "type");
   sizes_of(operands);
@@ -26,12 +26,7 @@ int write_reference(const ReferenceOptions& options) {
   const Flush flush = options.flush ? Flush::yes : Flush::no;
   Tensor result = reference_result(operands, pool.get(), flush);
   if (type != Type::f64) result = round_to(result, type, pool.get(), flush);
-  // As in NumPy, the first operand's leading axes carry over.
-  if (operands.op != Op::expand) {
-    const size_t cols = result.shape.back();
-    result.shape = operands.tensors[0].shape;
-    result.shape.back() = cols;
-  }
+  if (operands.op != Op::expand) result.shape = options.operands.product_shape(operands);
   write_npy(options.out, result);
   return 0;
 }

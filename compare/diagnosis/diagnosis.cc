@@ -85,6 +85,7 @@ void diagnose(const Plan& plan, Sessions& sessions, const ProblemSource& problem
     const auto kernel = std::ranges::find(plan.kernels, row.kernel, &Kernel::name);
     Session& session =
         *std::ranges::find(sessions, row.device, [](const Session& s) { return s.device().name; });
+    std::optional<std::string> wrong_layout;  // Looked for once, and only if there is news.
     for (const FailureGroup& group : group_failures(row)) {
       Result& example = editable(group.example);
       // Each further hang would cost a whole deadline, and a lost build has no case to shrink.
@@ -93,7 +94,10 @@ void diagnose(const Plan& plan, Sessions& sessions, const ProblemSource& problem
       const bool is_news =
           example.smallest.empty() && !std::ranges::all_of(group.members, &Result::known);
       if (can_repeat && is_news) {
-        const Diagnosis found = investigate(group, *kernel, session, sessions, attempt);
+        if (!wrong_layout) wrong_layout = find_wrong_layout(*kernel, session, attempt);
+        const Diagnosis found = wrong_layout->empty()
+                                    ? investigate(group, *kernel, session, sessions, attempt)
+                                    : Diagnosis{parse_case(example.test), *wrong_layout};
         example.smallest = to_string(found.smallest);
         example.command = command_for(*kernel, example, options);
         for (const Result* member : group.members) {

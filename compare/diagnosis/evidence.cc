@@ -23,6 +23,19 @@ bool turns_infinity_to_nan(const Verdict* verdict) {
          });
 }
 
+// Bit i of `flipped` gives the other layout to the first factor, the second, or the output.
+Change with_other_layouts(const Kernel& kernel, unsigned flipped) {
+  Change change{"", kernel};
+  for (size_t i = 0; i < 3; ++i) {
+    if ((flipped >> i & 1) == 0) continue;
+    const size_t operand = i < 2 ? i : output_operand(kernel.op);
+    const bool is_col = change.kernel.operands[operand].column_major ^= true;
+    change.text += fmt::format("{}layout = \"{}\" for {}", change.text.empty() ? "" : " and ",
+                               is_col ? "col" : "row", operand_names(kernel.op)[operand]);
+  }
+  return change;
+}
+
 // The mildest come first.
 std::vector<Change> changes_to(const Kernel& kernel, std::span<const Verdict* const> typical) {
   std::vector<Change> changes;
@@ -34,16 +47,6 @@ std::vector<Change> changes_to(const Kernel& kernel, std::span<const Verdict* co
         kernel.mode == ExpandMode::tile ? ExpandMode::repeat : ExpandMode::tile;
     add(fmt::format("mode = \"{}\"", name(other))).mode = other;
     return changes;
-  }
-  for (const unsigned flipped : {1, 2, 4, 3, 5, 6, 7}) {
-    Change& change = changes.emplace_back(Change{"", kernel});
-    for (size_t i = 0; i < 3; ++i) {
-      if ((flipped >> i & 1) == 0) continue;
-      const size_t operand = i < 2 ? i : output_operand(kernel.op);
-      const bool is_col = change.kernel.operands[operand].column_major ^= true;
-      change.text += fmt::format("{}layout = \"{}\" for {}", change.text.empty() ? "" : " and ",
-                                 is_col ? "col" : "row", operand_names(kernel.op)[operand]);
-    }
   }
   if (kernel.claim.accumulate == Accumulate::i32) return changes;
   // A weaker claim hides many faults that it does not describe.
@@ -111,17 +114,31 @@ std::string gather_evidence(const Kernel& kernel, const Case& test, Session& own
   return fmt::format("{}: suspect {}", evidence, suspect);
 }
 
+std::string find_wrong_layout(const Kernel& kernel, Session& session, const Attempt& attempt) {
+  // Whole tiles, no gaps and a C that may be read avoid the usual faults of a kernel. With three
+  // different sizes, no wrong layout passes.
+  Case plain{kernel.op, make_sizes({64, 128, 32}), Data::exact};
+  if (kernel.beta.swept) plain.beta = 1;
+  const std::optional<Case> test = nearest_admitted(kernel, plain);
+  if (kernel.op == Op::expand || kernel.clblast || !test) return "";
+  for (const unsigned flipped : {0, 1, 2, 4, 3, 5, 6, 7}) {
+    const Change change = with_other_layouts(kernel, flipped);
+    const Result result = attempt(session, change.kernel, *test).result;
+    if (result.verdict && result.verdict->rule == Rule::stray_access) session.abandon();
+    if (result.status == Status::pass && flipped != 0) {
+      return fmt::format("{} fails as described, and passes with {}: suspect the kernel file",
+                         shape_text(*test), change.text);
+    }
+    if (result.status != Status::fail && (flipped == 0 || result.status == Status::timeout)) break;
+  }
+  return "";
+}
+
 std::string suggest_change(const Kernel& kernel, std::span<const Case> failing,
                            std::span<const Verdict* const> typical, Session& session,
                            const Attempt& attempt) {
   for (const Change& change : changes_to(kernel, typical)) {
-    const auto passes = [&](Case test) {
-      // A stride that suits one layout may be too short for the other.
-      for (size_t i = 0; i < kernel.operands.size(); ++i) {
-        if (change.kernel.operands[i].column_major != kernel.operands[i].column_major) {
-          test.strides[i] = 0;
-        }
-      }
+    const auto passes = [&](const Case& test) {
       return attempt(session, change.kernel, test).result.status == Status::pass;
     };
     if (std::ranges::all_of(failing, passes)) return change.text;

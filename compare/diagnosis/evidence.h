@@ -15,7 +15,10 @@ using Attempt = std::function<Trial(Session&, const Kernel&, const Case&)>;
 std::string gather_evidence(const Kernel& kernel, const Case& test, Session& own,
                             Sessions& sessions, const Attempt& attempt);
 
-// A change to the kernel file with which all these failing cases pass: another layout, or a weaker
+// Says which other layouts make a plain case pass, if it fails with those in the kernel file.
+std::string find_wrong_layout(const Kernel& kernel, Session& session, const Attempt& attempt);
+
+// A change to the kernel file with which all these failing cases pass: another mode, or a weaker
 // claim that describes one of the `typical` failures. Empty if there is none.
 std::string suggest_change(const Kernel& kernel, std::span<const Case> failing,
                            std::span<const Verdict* const> typical, Session& session,

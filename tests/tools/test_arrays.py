@@ -39,6 +39,10 @@ def tf32(x):
     return ((x.view(np.uint32) + 0x1000) & 0xFFFFE000).view(np.float32)
 
 
+def truncated(x, bits):
+    return (x.view(np.uint32) >> (24 - bits) << (24 - bits)).view(np.float32)
+
+
 def test_the_reference_has_the_plain_loops_bits():
     a, b, c = normal(13, 301), normal(301, 17).astype(np.float16), normal(13, 17)
     got = reference("--alpha", 2, "--beta", -0.5, a=np.asfortranarray(a), b=b.astype(">f2"), c=c)
@@ -89,6 +93,38 @@ def test_f32_passes_and_tf32_fails(k, signs):
     assert compare("--inputs", "tf32", a=a, b=b, got=tf32(a) @ tf32(b)).code == 0
 
 
+@pytest.mark.parametrize(
+    "mistake, cause",
+    [
+        (lambda a, b: a @ b.T, "b is transposed"),
+        (lambda a, b: a.T @ b, "a is transposed"),
+        (lambda a, b: (a @ b).T, "the output is transposed"),
+        (lambda a, b: b @ a, "the factors are swapped"),
+        (lambda a, b: a @ b / 8, "the sums are scaled by 0.125"),
+        (lambda a, b: a @ b * 0.99, "the sums are scaled by 0.99"),
+        (lambda a, b: np.maximum(a @ b, 0), "negative outputs are zero"),
+        (lambda a, b: a[:, :60] @ b[:60], "the terms from k = 60 on are lost"),
+        (lambda a, b: truncated(a, 8) @ truncated(b, 8), "inputs are cut to about 8 bits"),
+        (lambda a, b: normal(64, 64, seed=2), None),
+        (lambda a, b: np.tanh(a @ b), None),
+    ],
+)
+def test_a_mistake_gets_its_own_name_or_none(mistake, cause):
+    a, b = normal(64, 64), normal(64, 64, seed=1)
+    (result,) = compare(a=a, b=b, got=mistake(a, b)).results
+    assert result["status"] == "fail"
+    assert result["cause"].startswith(cause) if cause else "cause" not in result
+
+
+def test_a_vector_is_one_column():
+    a, v, c = normal(9, 70), normal(70), normal(9)
+    assert np.array_equal(reference(a=a, b=v), in_order(a, v[:, None])[:, 0])
+    assert compare("--beta", 1, a=a, b=v, c=c, got=a @ v + c).code == 0
+    assert compare(a=v, b=v, got=v @ v).code == 0
+    assert compare(a=a, b=v, got=a @ v + c).code == 1
+    assert "/n=1/k=70/" in run(MY_GEMM, more=files(b=v)).results[0]["case"]
+
+
 def test_metrics_agree_with_numpy():
     a, b = normal(70, 90), normal(90, 300)
     got, exact = a @ b, in_order(a, b)
@@ -128,7 +164,8 @@ def test_a_models_weights():
     [
         ({"a": np.ones((2, 3))}, "a is float64"),
         ({"got": np.ones((2, 4))}, "output is float64"),
-        ({"b": normal(4, 3)}, "b has shape (4, 3), but must be (3, 3), since a has shape (2, 3)"),
+        ({"b": normal(5, 4)}, "b has shape (5, 4), but must have 3 rows, since a has shape (2, 3)"),
+        ({"b": normal(4, 3)}, "it would fit as fully_connected's weights"),
         ({"got": normal(4, 2)}, "output has shape (4, 2), but the inputs give (2, 4)"),
         ({"a": normal(0, 3)}, "empty"),
         ({"a": np.array([{}], object)}, "pickle"),

@@ -192,7 +192,23 @@ def test_loops_that_a_driver_cuts_short_are_put_down_to_it():
 
 def test_a_wrong_layout_in_the_file_is_pointed_out():
     kernel = gemm_kernel("plain", PLAIN_LOOP, 'operands.b.layout = "col"')
-    assert 'pass with layout = "row" for b' in run(kernel, SMALL).results[0]["reason"]
+    assert 'passes with layout = "row" for b:' in run(kernel, SMALL).results[0]["reason"]
+
+    # Even where the kernel has a fault of its own, and the mistake makes it stray.
+    path = Path(gemm_kernel("ragged", PLAIN_LOOP.replace("t < k", "t < k / 4 * 4")))
+    source = Path("ragged.cl")
+    source.write_text(source.read_text().replace("c[row * n + col]", "c[col * stride + row]"))
+    source.write_text(source.read_text().replace("int k)", "int k, int stride)"))
+    path.write_text(path.read_text().replace('"k"]', '"k", "c_stride"]'))
+    (result,) = run(path, SMALL).results
+    assert result["rule"] == "stray_access"
+    assert result["evidence"].endswith('layout = "col" for c: suspect the kernel file')
+
+
+def test_the_elements_shown_are_those_that_the_reason_counts():
+    (result,) = run(gemm_kernel("half", "if (row == 2) return; sum = NAN;"), SMALL).results
+    assert result["reason"].startswith("4 of 12 outputs were never written")
+    assert [element["index"][0] for element in result["worst"]] == [2, 2, 2]
 
 
 def test_a_broken_kernel_is_put_down_to_the_kernel():
