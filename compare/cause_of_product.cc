@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
+#include <set>
 
 #include "ulpscope/compare/cause.h"
 #include "ulpscope/compare/emulation.h"
@@ -75,6 +76,17 @@ class Inquiry {
   template <class Predict>
   [[nodiscard]] bool predicts(Predict predict) const {
     return all([&](const Witness& w) { return std::abs(predict(w) - w.got) <= w.tolerance; });
+  }
+
+  // That a prediction which is merely of the right size passes. Equal errors count once.
+  [[nodiscard]] double chance_of_a_fit() const {
+    std::set<double> errors;
+    double chance = 1;
+    for (const Witness& w : witnesses_) {
+      const double error = std::abs(w.got - w.expected);
+      if (errors.insert(error).second && error > 0) chance *= w.tolerance / error;
+    }
+    return chance;
   }
 
   // The result if each factor had been changed first.
@@ -192,7 +204,9 @@ class Inquiry {
       return t + 1 == k ? "the last" : t == 0 ? "the first" : fmt::format("k = {}", t);
     };
     std::vector<double> tails(witnesses_.size()), heads(witnesses_.size());
-    for (size_t count = 1; count < k && dense_; ++count) {
+    // Each step tries six faults. Among enough of them, one would fit a few outputs by chance.
+    const double most_steps = 0.05 / (6 * chance_of_a_fit());
+    for (size_t count = 1; count < k && dense_ && double(count) <= most_steps; ++count) {
       for (const size_t t : {k - count, count - 1}) {
         if (predicts([&](const Witness& w) { return w.expected - w.terms.term(t); })) {
           return "one term is lost: " + ordinal(t);

@@ -249,6 +249,17 @@ TEST(Verdict, FindsOneSlightlyWrongOutput) {
   EXPECT_THAT(verdict.worst.at(0).index, testing::ElementsAre(123, 45));
 }
 
+TEST(Verdict, BlamesNoTermThatFitsByChance) {
+  const Problem problem = gemm({1, 1, 9000}, Data::normal);
+  for (int step = 1; step <= 50; ++step) {
+    const Tensor got = round_to(problem.expected, Type::f32, nullptr);
+    got.as<float>()[0] += 4 + 0.1F * float(step);
+    const Verdict verdict = judge(problem, {}, got, nullptr);
+    ASSERT_FALSE(verdict.passed());
+    EXPECT_THAT(verdict.cause, testing::Not(HasSubstr("term"))) << step;
+  }
+}
+
 TEST(Verdict, ReportsABoundThatSaysNothing) {
   const Problem problem = gemm({2, 2, 5000}, Data::normal);
   EXPECT_EQ(
