@@ -139,8 +139,9 @@ Verdict judge(const Problem& problem, const Arithmetic& arithmetic, const Tensor
   for (const auto& entry : (scan.wrong.empty() ? scan.worst : scan.worst_wrong).top()) {
     verdict.worst.push_back(element_at(expected, got, entry.second));
   }
-  if (!scan.wrong.empty())
+  if (!scan.wrong.empty()) {
     explain(problem, bound.get(), expected, got, scan.wrong, options.poison, verdict);
+  }
   if (bound && (verdict.passed() || options.thorough ||
                 (verdict.rule == Rule::bound && verdict.cause.empty()))) {
     add_accuracy(judge_accuracy(problem, arithmetic.claim, *bound, got.matrix(), scan.survey,

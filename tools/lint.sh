@@ -10,6 +10,7 @@ if [[ ! -x build/venv/bin/mypy ]]; then
 fi
 
 files() { git ls-files -z --cached --others --exclude-standard -- "$@"; }
+
 # A folder includes only its own headers and those of the folders before it.
 layers=(base reference gpu compare compare/{suite,report,run,probe,diagnosis} bench tools)
 layer_of() {

@@ -98,8 +98,9 @@ Operands OperandOptions::read() {
     operands.tensors[number] = read_array(source, type_of(operand));
   }
   b_is_vector_ = op == Op::gemm && operands.tensors[1].shape.size() == 1;
-  for (size_t i = 1; i < 3 && b_is_vector_; ++i)
-    operands.tensors[i] = as_column(operands.tensors[i]);
+  if (b_is_vector_) {
+    for (Tensor& tensor : std::span(operands.tensors).subspan(1)) tensor = as_column(tensor);
+  }
   return operands;
 }
 

@@ -75,10 +75,10 @@ Executor::Allocations Executor::allocate(const Job& job, bool guarded) {
             cl::Buffer(context_, CL_MEM_READ_WRITE, std::min(needed + slack * 4, max_allocation_));
       }
       const cl_buffer_region region{slack + memory.guard, memory.bytes};
-      allocation = {slab,
-                    slab.createSubBuffer(CL_MEM_READ_WRITE, CL_BUFFER_CREATE_TYPE_REGION, &region),
-                    {},
-                    slack};
+      allocation.slab = slab;
+      allocation.buffer =
+          slab.createSubBuffer(CL_MEM_READ_WRITE, CL_BUFFER_CREATE_TYPE_REGION, &region);
+      allocation.start = slack;
     }
   }
   return allocations;
