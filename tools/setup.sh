@@ -16,7 +16,6 @@ for purpose in "$@"; do
         dpkg-dev file libbenchmark-dev libgmock-dev libgtest-dev libmpfr-dev librapidcheck-dev
         mesa-opencl-icd procps python3-jsonschema python3-numpy python3-pytest
       )
-      # Not every release has these. Without one, its tests are reported as skipped.
       optional+=(chromium oclgrind)
       ;;
     lint) packages+=(clang-format clang-tidy git python3-venv shellcheck) ;;
@@ -38,7 +37,13 @@ for package in "${packages[@]}"; do
 done
 ((${#missing[@]} == 0)) || apt_get update
 for package in "${optional[@]}"; do
-  if ! is_installed "$package" && is_offered "$package"; then missing+=("$package"); fi
+  if is_installed "$package"; then
+    continue
+  elif is_offered "$package"; then
+    missing+=("$package")
+  else
+    echo "This release has no $package, so its tests will be skipped." >&2
+  fi
 done
 ((${#missing[@]} > 0)) || exit 0
 
