@@ -8,6 +8,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
+import pytest
 from conftest import (
     BROKEN_GEMM,
     FAULTY_DRIVER,
@@ -203,6 +204,28 @@ def test_a_wrong_layout_in_the_file_is_pointed_out():
     (result,) = run(path, SMALL).results
     assert result["rule"] == "stray_access"
     assert result["evidence"].endswith('layout = "col" for c: suspect the kernel file')
+
+
+KAHAN = (
+    "float lost = 0; for (int t = 0; t < k; ++t) {"
+    "  const float term = fma(x[t], y[t * n], -lost), next = sum + term;"
+    "  lost = (next - sum) - term; sum = next; }"
+)
+
+
+@pytest.mark.parametrize(
+    "body, claim",
+    [
+        (KAHAN, "finite = true"),
+        (PLAIN_LOOP.replace("x[t]", "as_float(as_uint(x[t]) & 0xFFFFE000)"), 'inputs = "tf32"'),
+        (PLAIN_LOOP.replace("x[t]", "as_float(as_uint(x[t]) & 0xFFFF0000)"), 'inputs = "bf16"'),
+    ],
+)
+def test_a_claim_that_describes_the_failure_is_suggested(body, claim):
+    cases = [f"gemm/m=16/n=16/k=9/data={data}" for data in ("special", "normal")]
+    outcome = run(gemm_kernel("mine", body), *cases)
+    assert outcome.results[0]["evidence"].endswith(f"pass with {claim} in the kernel file")
+    assert run(gemm_kernel("mine", body, claim), *cases).code == 0
 
 
 def test_the_elements_shown_are_those_that_the_reason_counts():
