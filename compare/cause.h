@@ -6,13 +6,9 @@
 #include <string>
 
 #include "ulpscope/compare/bound.h"
+#include "ulpscope/compare/verdict.h"
 
 namespace ulpscope {
-
-struct Cause {
-  std::string text;  // Empty if no known fault fits.
-  int bits = 0;      // The precision that it speaks of, if any.
-};
 
 // `subject` ends in its verb, as in "inputs are".
 Cause cut_to(std::string_view subject, int bits);

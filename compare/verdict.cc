@@ -43,11 +43,6 @@ Element element_at(const Tensor& expected, const Tensor& got, size_t index) {
   return element;
 }
 
-void set_cause(Cause cause, Verdict& verdict) {
-  verdict.cause = std::move(cause.text);
-  verdict.cause_bits = cause.bits;
-}
-
 // Names the rule that the wrong outputs break, and says where they are and why.
 void explain(const Problem& problem, const Bound* bound, const Tensor& expected, const Tensor& got,
              std::span<const size_t> wrong, std::optional<uint32_t> poison, Verdict& verdict) {
@@ -118,6 +113,11 @@ Names names_of(Rule) {
       "",      "launch", "stray_access", "padding",  "unwritten",
       "exact", "bound",  "special",      "accuracy", "repeatability"};
   return kNames;
+}
+
+void set_cause(Cause cause, Verdict& verdict) {
+  verdict.cause = std::move(cause.text);
+  verdict.cause_bits = cause.bits;
 }
 
 Verdict judge(const Problem& problem, const Arithmetic& arithmetic, const Tensor& given,

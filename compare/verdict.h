@@ -60,6 +60,13 @@ struct Verdict {
   [[nodiscard]] bool passed() const { return rule == Rule::none; }
 };
 
+struct Cause {
+  std::string text;  // Empty if no known fault fits.
+  int bits = 0;      // The precision that it speaks of, if any.
+};
+
+void set_cause(Cause cause, Verdict& verdict);
+
 struct JudgeOptions {
   std::optional<uint32_t> poison;  // The bits that outputs started as.
   bool thorough = false;           // Also find out how small an error could have been detected.

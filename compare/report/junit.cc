@@ -14,8 +14,8 @@ void set(pugi::xml_node node, const char* key, const std::string& value) {
   node.append_attribute(key) = value.c_str();
 }
 
+// Of a result that did not pass.
 std::string outcome(const Result& result) {
-  if (result.status == Status::pass) return "";
   if (result.status == Status::skip || result.known) return "skipped";
   return result.status == Status::fail ? "failure" : "error";
 }

@@ -77,13 +77,13 @@ void run_trial(Session& session, const Kernel& kernel, const Case& test,
     if (is_striped && verdict.rule != Rule::unwritten) verdict.where.clear();
     if (verdict.wrong != 0 && verdict.rule != Rule::unwritten) {
       const std::string origin = stage.origin(verdict.worst[0].got_bits);
-      if (!origin.empty()) verdict.cause = origin;
+      if (!origin.empty()) set_cause({origin}, verdict);
     }
     if (breach.rule != Rule::none) {
       verdict.rule = breach.rule;
       verdict.reason = breach.reason;
-      verdict.where = verdict.cause = "";
-      verdict.cause_bits = 0;
+      verdict.where.clear();
+      set_cause({}, verdict);
     }
     if (again && verdict.passed()) return;
     if (again) {
