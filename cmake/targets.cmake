@@ -29,16 +29,18 @@ function(ulpscope_configure target)
   endif()
 endfunction()
 
-# A static library, known to its users as ulpscope::NAME.
+# A static library of the files that match the patterns, known to its users as ulpscope::NAME.
 function(ulpscope_library name)
-  add_library(ulpscope_${name} STATIC ${ARGN})
+  file(GLOB sources CONFIGURE_DEPENDS ${ARGN})
+  add_library(ulpscope_${name} STATIC ${sources})
   add_library(ulpscope::${name} ALIAS ulpscope_${name})
   set_target_properties(ulpscope_${name} PROPERTIES EXPORT_NAME ${name})
   ulpscope_configure(ulpscope_${name})
 endfunction()
 
 function(ulpscope_program name)
-  add_executable(${name} ${ARGN})
+  file(GLOB sources CONFIGURE_DEPENDS ${ARGN})
+  add_executable(${name} ${sources})
   ulpscope_configure(${name})
 endfunction()
 

@@ -2,8 +2,8 @@
 // `to_tensor` makes one of a span. Shapes or types that do not fit throw an Error.
 #pragma once
 
-#include "ulpscope/compare/verdict.h"
-#include "ulpscope/compare/verdict_text.h"
+#include "ulpscope/compare/verdict/verdict.h"
+#include "ulpscope/compare/verdict/verdict_text.h"
 #include "ulpscope/reference/adapt.h"
 
 namespace ulpscope {

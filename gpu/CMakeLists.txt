@@ -3,17 +3,14 @@ find_path(CLHPP_INCLUDE_DIR CL/opencl.hpp REQUIRED)
 find_package(CLBlast QUIET)
 set(has_clblast "ULPSCOPE_HAS_CLBLAST=$<BOOL:${CLBlast_FOUND}>")
 
-ulpscope_library(gpu argument.cc binding.cc catalog.cc description.cc device.cc discovery.cc
-  expression.cc kernel_file.cc limits.cc placement.cc process.cc protocol.cc session.cc source.cc
-  starter.cc toml_table.cc)
+ulpscope_library(gpu *.cc forms/*.cc)
 ulpscope_embed(ulpscope_gpu gpu_files kernels/* clblast/* probes/*)
 target_compile_definitions(ulpscope_gpu PRIVATE ${has_clblast})
 target_link_libraries(ulpscope_gpu PUBLIC ulpscope::base
   PRIVATE fmt::fmt tomlplusplus::tomlplusplus Threads::Threads
   $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 
-ulpscope_program(ulpscope-worker
-  worker/clblast.cc worker/executor.cc worker/main.cc worker/query.cc)
+ulpscope_program(ulpscope-worker worker/*.cc)
 add_executable(ulpscope::worker ALIAS ulpscope-worker)
 set_target_properties(ulpscope-worker PROPERTIES EXPORT_NAME worker)
 target_compile_definitions(ulpscope-worker PRIVATE ${has_clblast})

@@ -1,8 +1,6 @@
 find_path(FP16_INCLUDE_DIR fp16.h REQUIRED)
 
-ulpscope_library(reference
-  array_file.cc array_header.cc copy.cc engine.cc expand.cc format.cc magnitude.cc parallel.cc
-  plan.cc product.cc simd_columns.cc simd_elements.cc simd_multiply.cc simd_pack.cc tensor.cc)
+ulpscope_library(reference *.cc)
 target_include_directories(ulpscope_reference SYSTEM PRIVATE "${FP16_INCLUDE_DIR}")
 target_link_libraries(ulpscope_reference
   PUBLIC ulpscope::base ulpscope::pthreadpool Threads::Threads

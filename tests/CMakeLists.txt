@@ -14,9 +14,8 @@ function(ulpscope_test name)
 endfunction()
 
 add_subdirectory(reference)
-ulpscope_test(gpu SOURCES gpu/kernel_file_test.cc LIBRARIES ulpscope::gpu)
-ulpscope_test(compare LIBRARIES ulpscope::runner
-  SOURCES compare/metrics_test.cc compare/suite_test.cc compare/verdict_test.cc)
+ulpscope_test(gpu SOURCES gpu/*_test.cc LIBRARIES ulpscope::gpu)
+ulpscope_test(compare LIBRARIES ulpscope::runner SOURCES compare/*_test.cc)
 ulpscope_test(library LIBRARIES ulpscope::ulpscope Eigen3::Eigen
   SOURCES ../examples/consumer/kernel_test.cc ../examples/consumer/product_test.cc)
 target_compile_definitions(library_test PRIVATE EXAMPLES="${PROJECT_SOURCE_DIR}/examples")

@@ -1,8 +1,6 @@
 find_package(CLI11 REQUIRED)
 
-ulpscope_program(ulpscope_program main.cc operand_options.cc progress.cc report_options.cc
-  selection_options.cc
-  bench.cc compare.cc devices.cc diff.cc init.cc list.cc probe.cc reference.cc report.cc run.cc)
+ulpscope_program(ulpscope_program *.cc)
 set_target_properties(ulpscope_program PROPERTIES OUTPUT_NAME ulpscope)
 target_link_libraries(ulpscope_program PRIVATE ulpscope::bench CLI11::CLI11 fmt::fmt)
 add_dependencies(ulpscope_program ulpscope-worker)

@@ -8,7 +8,7 @@
 
 #include "ulpscope/base/file.h"
 #include "ulpscope/base/text.h"
-#include "ulpscope/compare/verdict_text.h"
+#include "ulpscope/compare/verdict/verdict_text.h"
 #include "ulpscope/gpu/binding.h"
 #include "ulpscope/reference/array_file.h"
 

@@ -14,7 +14,7 @@
 #include "ulpscope/compare/report/speed.h"
 #include "ulpscope/compare/report/terminal.h"
 #include "ulpscope/compare/suite/case.h"
-#include "ulpscope/compare/verdict_text.h"
+#include "ulpscope/compare/verdict/verdict_text.h"
 
 namespace ulpscope {
 

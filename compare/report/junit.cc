@@ -5,7 +5,7 @@
 #include <sstream>
 
 #include "ulpscope/base/text.h"
-#include "ulpscope/compare/verdict_text.h"
+#include "ulpscope/compare/verdict/verdict_text.h"
 
 namespace ulpscope {
 namespace {

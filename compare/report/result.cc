@@ -9,7 +9,7 @@
 
 #include "ulpscope/base/error.h"
 #include "ulpscope/base/text.h"
-#include "ulpscope/compare/verdict_text.h"
+#include "ulpscope/compare/verdict/verdict_text.h"
 
 namespace ulpscope {
 

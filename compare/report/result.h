@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "ulpscope/compare/suite/case.h"
-#include "ulpscope/compare/verdict.h"
+#include "ulpscope/compare/verdict/verdict.h"
 
 namespace ulpscope {
 

@@ -10,7 +10,7 @@
 #include "ulpscope/base/text.h"
 #include "ulpscope/compare/report/failure_group.h"
 #include "ulpscope/compare/report/speed.h"
-#include "ulpscope/compare/verdict_text.h"
+#include "ulpscope/compare/verdict/verdict_text.h"
 
 namespace ulpscope {
 namespace {

@@ -5,7 +5,7 @@
 #include <span>
 #include <string>
 
-#include "ulpscope/compare/verdict.h"
+#include "ulpscope/compare/verdict/verdict.h"
 #include "ulpscope/gpu/binding.h"
 #include "ulpscope/gpu/placement.h"
 

@@ -6,8 +6,8 @@
 #include <compare>
 
 #include "ulpscope/base/claim.h"
-#include "ulpscope/compare/problem.h"
 #include "ulpscope/compare/suite/case.h"
+#include "ulpscope/compare/verdict/problem.h"
 
 namespace ulpscope {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "ulpscope/compare/arithmetic.h"
+#include "ulpscope/compare/verdict/arithmetic.h"
 
 namespace ulpscope {
 namespace {

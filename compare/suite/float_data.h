@@ -5,7 +5,7 @@
 
 #include "ulpscope/compare/suite/data.h"
 #include "ulpscope/compare/suite/random.h"
-#include "ulpscope/compare/vectorised.h"
+#include "ulpscope/compare/verdict/vectorised.h"
 #include "ulpscope/reference/format.h"
 
 namespace ulpscope {

@@ -6,10 +6,10 @@
 #include <algorithm>
 #include <set>
 
-#include "ulpscope/compare/arithmetic.h"
 #include "ulpscope/compare/suite/admission.h"
 #include "ulpscope/compare/suite/random.h"
-#include "ulpscope/compare/vectorised.h"
+#include "ulpscope/compare/verdict/arithmetic.h"
+#include "ulpscope/compare/verdict/vectorised.h"
 #include "ulpscope/gpu/placement.h"
 
 namespace ulpscope {

@@ -1,4 +1,4 @@
-#include "ulpscope/compare/metrics.h"
+#include "ulpscope/compare/verdict/metrics.h"
 
 #include <gmock/gmock.h>
 

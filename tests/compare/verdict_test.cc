@@ -1,5 +1,5 @@
 // The verdict, against results that this file computes in real f32 and half arithmetic.
-#include "ulpscope/compare/verdict.h"
+#include "ulpscope/compare/verdict/verdict.h"
 
 #include <gmock/gmock.h>
 
@@ -10,11 +10,11 @@
 #include <random>
 
 #include "ulpscope/base/text.h"
-#include "ulpscope/compare/emulation.h"
-#include "ulpscope/compare/location.h"
 #include "ulpscope/compare/suite/data.h"
-#include "ulpscope/compare/vectorised.h"
-#include "ulpscope/compare/verdict_text.h"
+#include "ulpscope/compare/verdict/emulation.h"
+#include "ulpscope/compare/verdict/location.h"
+#include "ulpscope/compare/verdict/vectorised.h"
+#include "ulpscope/compare/verdict/verdict_text.h"
 #include "ulpscope/reference/parallel.h"
 
 namespace ulpscope {

@@ -47,7 +47,7 @@ def test_a_project_that_includes_the_source_gets_no_tests():
     source = [f"-DULPSCOPE_GIT_URL={ROOT}", f"-DFETCHCONTENT_SOURCE_DIR_ULPSCOPE={ROOT}"]
     call("cmake", "-G", "Ninja", "-S", consumer, "-B", "build", *source)
     commands = call("ninja", "-C", "build", "-t", "commands", "product_test")
-    assert "compare/verdict.cc" in commands and f"{ROOT}/gpu/" not in commands
+    assert "compare/check.cc" in commands and f"{ROOT}/gpu/" not in commands
     commands = call("ninja", "-C", "build", "-t", "commands")
     assert "gpu/worker/main.cc" in commands
     assert not any(f"{ROOT}/{part}" in commands for part in ("tests/", "tools/", "bench/cpu/"))

@@ -1,4 +1,4 @@
-#include "ulpscope/compare/arithmetic.h"
+#include "ulpscope/compare/verdict/arithmetic.h"
 
 #include <algorithm>
 

@@ -1,13 +1,13 @@
-#include "ulpscope/compare/verdict.h"
+#include "ulpscope/compare/verdict/verdict.h"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
 
-#include "ulpscope/compare/cause.h"
-#include "ulpscope/compare/location.h"
-#include "ulpscope/compare/scan.h"
+#include "ulpscope/compare/verdict/cause.h"
+#include "ulpscope/compare/verdict/location.h"
+#include "ulpscope/compare/verdict/scan.h"
 
 namespace ulpscope {
 namespace {

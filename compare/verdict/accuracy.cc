@@ -1,4 +1,4 @@
-#include "ulpscope/compare/accuracy.h"
+#include "ulpscope/compare/verdict/accuracy.h"
 
 #include <fmt/format.h>
 
@@ -6,8 +6,8 @@
 #include <cmath>
 #include <functional>
 
-#include "ulpscope/compare/cut_inputs.h"
-#include "ulpscope/compare/emulation.h"
+#include "ulpscope/compare/verdict/cut_inputs.h"
+#include "ulpscope/compare/verdict/emulation.h"
 #include "ulpscope/reference/parallel.h"
 
 namespace ulpscope {

@@ -1,13 +1,13 @@
-#include "ulpscope/compare/cut_inputs.h"
+#include "ulpscope/compare/verdict/cut_inputs.h"
 
 #include <algorithm>
 #include <cmath>
 #include <numeric>
 #include <set>
 
-#include "ulpscope/compare/arithmetic.h"
-#include "ulpscope/compare/emulation.h"
-#include "ulpscope/compare/vectorised.h"
+#include "ulpscope/compare/verdict/arithmetic.h"
+#include "ulpscope/compare/verdict/emulation.h"
+#include "ulpscope/compare/verdict/vectorised.h"
 #include "ulpscope/reference/parallel.h"
 
 namespace ulpscope {

@@ -1,4 +1,4 @@
-#include "ulpscope/compare/problem.h"
+#include "ulpscope/compare/verdict/problem.h"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>

@@ -5,8 +5,8 @@
 #include <utility>
 #include <vector>
 
-#include "ulpscope/compare/accuracy.h"
-#include "ulpscope/compare/metrics.h"
+#include "ulpscope/compare/verdict/accuracy.h"
+#include "ulpscope/compare/verdict/metrics.h"
 
 namespace ulpscope {
 

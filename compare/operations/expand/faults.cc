@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "ulpscope/compare/cause.h"
-#include "ulpscope/compare/location.h"
+#include "ulpscope/compare/verdict/cause.h"
+#include "ulpscope/compare/verdict/location.h"
 
 namespace ulpscope {
 

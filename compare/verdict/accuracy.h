@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "ulpscope/compare/bound.h"
+#include "ulpscope/compare/verdict/bound.h"
 
 namespace ulpscope {
 

@@ -1,9 +1,9 @@
-#include "ulpscope/compare/metrics.h"
+#include "ulpscope/compare/verdict/metrics.h"
 
 #include <algorithm>
 #include <cmath>
 
-#include "ulpscope/compare/vectorised.h"
+#include "ulpscope/compare/verdict/vectorised.h"
 #include "ulpscope/reference/format.h"
 
 namespace ulpscope {

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "ulpscope/compare/verdict.h"
+#include "ulpscope/compare/verdict/verdict.h"
 
 namespace ulpscope {
 

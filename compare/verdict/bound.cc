@@ -1,4 +1,4 @@
-#include "ulpscope/compare/bound.h"
+#include "ulpscope/compare/verdict/bound.h"
 
 #include <algorithm>
 #include <cmath>

@@ -1,4 +1,4 @@
-#include "ulpscope/compare/verdict_text.h"
+#include "ulpscope/compare/verdict/verdict_text.h"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>

@@ -5,8 +5,8 @@
 #include <span>
 #include <string>
 
-#include "ulpscope/compare/bound.h"
-#include "ulpscope/compare/verdict.h"
+#include "ulpscope/compare/verdict/bound.h"
+#include "ulpscope/compare/verdict/verdict.h"
 
 namespace ulpscope {
 

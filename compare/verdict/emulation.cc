@@ -1,10 +1,10 @@
-#include "ulpscope/compare/emulation.h"
+#include "ulpscope/compare/verdict/emulation.h"
 
 #include <algorithm>
 #include <cmath>
 
-#include "ulpscope/compare/arithmetic.h"
-#include "ulpscope/compare/vectorised.h"
+#include "ulpscope/compare/verdict/arithmetic.h"
+#include "ulpscope/compare/verdict/vectorised.h"
 
 namespace ulpscope {
 namespace {

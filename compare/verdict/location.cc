@@ -1,4 +1,4 @@
-#include "ulpscope/compare/location.h"
+#include "ulpscope/compare/verdict/location.h"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>

@@ -1,4 +1,4 @@
-#include "ulpscope/compare/scan.h"
+#include "ulpscope/compare/verdict/scan.h"
 
 #include <algorithm>
 #include <cmath>

@@ -6,9 +6,9 @@
 #include <functional>
 #include <set>
 
-#include "ulpscope/compare/cause.h"
-#include "ulpscope/compare/emulation.h"
-#include "ulpscope/compare/location.h"
+#include "ulpscope/compare/verdict/cause.h"
+#include "ulpscope/compare/verdict/emulation.h"
+#include "ulpscope/compare/verdict/location.h"
 
 namespace ulpscope {
 namespace {

@@ -4,9 +4,9 @@
 #include <optional>
 #include <vector>
 
-#include "ulpscope/compare/arithmetic.h"
-#include "ulpscope/compare/problem.h"
-#include "ulpscope/compare/vectorised.h"
+#include "ulpscope/compare/verdict/arithmetic.h"
+#include "ulpscope/compare/verdict/problem.h"
+#include "ulpscope/compare/verdict/vectorised.h"
 
 namespace ulpscope {
 
