@@ -2,13 +2,19 @@
 
 #include <fmt/format.h>
 
+#include <array>
+#include <vector>
+
 #include "ulpscope/base/error.h"
 
 namespace ulpscope {
 
 Names names_of(Type) {
-  static constexpr std::string_view kNames[] = {"f32", "f16", "f16alt", "bf16", "i32", "u1",
-                                                "u2",  "u4",  "u8",     "u16",  "f64"};
+  static constexpr auto kNames = [] {
+    std::array<std::string_view, std::size(kEncodings)> names;
+    std::ranges::transform(kEncodings, names.begin(), &Encoding::name);
+    return names;
+  }();
   return kNames;
 }
 
@@ -27,8 +33,9 @@ void require_same_kind(Type first, Type second) {
 
 Type parse_operand_type(std::string_view text) {
   if (text == name(Type::f64)) require_operand_type(Type::f64);
-  const Names all = names_of(Type{});
-  return static_cast<Type>(index_of(all.first(all.size() - 1), text, "type"));
+  std::vector<std::string_view> usable;
+  std::ranges::remove_copy(names_of(Type{}), std::back_inserter(usable), name(Type::f64));
+  return parse_name<Type>(usable[index_of(usable, text, "type")], "type");
 }
 
 }  // namespace ulpscope

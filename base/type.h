@@ -1,6 +1,8 @@
-// How elements are stored.
+// How elements are stored: a row for each type.
 #pragma once
 
+#include <algorithm>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <string_view>
@@ -11,10 +13,71 @@
 namespace ulpscope {
 
 // f16alt is Arm's alternative half: exponent 31 is finite, so it has no infinity and no NaN.
-// u1 to u16 are packed into 32-bit cells, lowest bits first. f64 is for reference results only.
+// Integers are packed into 32-bit cells, lowest bits first. f64 is for reference results only.
 enum class Type { f32, f16, f16alt, bf16, i32, u1, u2, u4, u8, u16, f64 };
 
 Names names_of(Type);
+
+// For a normal double's exponent.
+constexpr double power_of_two(int exponent) {
+  return std::bit_cast<double>(int64_t{exponent + 1023} << 52);
+}
+
+// A binary floating-point format, laid out as IEEE 754 does.
+struct Format {
+  int precision;     // Significand bits, the leading one included.
+  int min_exponent;  // The smallest normal number is 2^min_exponent.
+  double max;        // The largest finite number.
+  bool has_specials = true;
+
+  bool operator==(const Format&) const = default;
+  [[nodiscard]] constexpr double min_normal() const { return power_of_two(min_exponent); }
+  [[nodiscard]] constexpr double min_subnormal() const {
+    return min_normal() * power_of_two(1 - precision);
+  }
+};
+
+enum class Numbers { floating, signed_integer, unsigned_integer };
+
+// Decoding, encoding, data and the verdict all follow from this.
+struct Encoding {
+  Type type;
+  std::string_view name;
+  size_t bits;
+  Numbers numbers;
+  // What 32 bits of unused memory hold: signalling NaNs where the type has them, so that even
+  // `x = 0 * y + x` changes them. Memory number i holds poison ^ i % 16 * marks.
+  uint32_t poison, marks;
+  Format format = {24, -126, 0x1.fffffep127};  // Of a floating-point type.
+};
+
+inline constexpr Encoding kEncodings[] = {
+    {Type::f32, "f32", 32, Numbers::floating, 0x7FA5A5A0, 1},
+    {Type::f16, "f16", 16, Numbers::floating, 0x7DA07DA0, 0x10001, {11, -14, 65504}},
+    {Type::f16alt, "f16alt", 16, Numbers::floating, 0x7DA07DA0, 0x10001, {11, -14, 131008, false}},
+    {Type::bf16, "bf16", 16, Numbers::floating, 0x7FA07FA0, 0x10001, {8, -126, 0x1.fep127}},
+    {Type::i32, "i32", 32, Numbers::signed_integer, 0xA5A5A5A5, 0x01010101},
+    {Type::u1, "u1", 1, Numbers::unsigned_integer, 0xA5A5A5A5, 0x01010101},
+    {Type::u2, "u2", 2, Numbers::unsigned_integer, 0xA5A5A5A5, 0x01010101},
+    {Type::u4, "u4", 4, Numbers::unsigned_integer, 0xA5A5A5A5, 0x01010101},
+    {Type::u8, "u8", 8, Numbers::unsigned_integer, 0xA5A5A5A5, 0x01010101},
+    {Type::u16, "u16", 16, Numbers::unsigned_integer, 0xA5A5A5A5, 0x01010101},
+    {Type::f64, "f64", 64, Numbers::floating, 0, 0, {53, -1022, 0x1.fffffffffffffp1023}}};
+
+constexpr const Encoding& encoding(Type type) { return kEncodings[static_cast<size_t>(type)]; }
+static_assert(std::ranges::all_of(kEncodings,
+                                  [](const auto& e) { return &encoding(e.type) == &e; }),
+              "each row stands where its type does");
+
+constexpr size_t bit_width(Type type) { return encoding(type).bits; }
+constexpr bool is_integer(Type type) { return encoding(type).numbers != Numbers::floating; }
+constexpr Format format_of(Type type) { return encoding(type).format; }
+
+// Bytes that hold `count` elements. Packed types fill whole cells.
+constexpr size_t storage_bytes(Type type, size_t count) {
+  const size_t bits = count * bit_width(type);
+  return is_integer(type) ? ceil_div(bits, 32) * 4 : bits / 8;
+}
 
 // Throws an Error for f64, which cannot be judged.
 void require_operand_type(Type type);
@@ -24,18 +87,5 @@ void require_same_kind(Type first, Type second);
 
 // Reads the type of an operand, and so refuses f64.
 Type parse_operand_type(std::string_view text);
-
-constexpr size_t bit_width(Type type) {
-  constexpr size_t kBits[] = {32, 16, 16, 16, 32, 1, 2, 4, 8, 16, 64};
-  return kBits[static_cast<size_t>(type)];
-}
-
-constexpr bool is_integer(Type type) { return type >= Type::i32 && type <= Type::u16; }
-
-// Bytes that hold `count` elements. Packed types fill whole cells.
-constexpr size_t storage_bytes(Type type, size_t count) {
-  const size_t bits = count * bit_width(type);
-  return is_integer(type) ? ceil_div(bits, 32) * 4 : bits / 8;
-}
 
 }  // namespace ulpscope

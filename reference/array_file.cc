@@ -102,15 +102,16 @@ Tensor elements_of(const ArrayHeader& header, const std::shared_ptr<std::byte>& 
 }
 
 Tensor with_type(Tensor tensor, bool opaque, std::optional<Type> type) {
-  const bool halves = type && bit_width(*type) == 16 && !is_integer(*type);
-  if (opaque && !halves) {
+  const bool as_bits = type && !is_integer(*type) && bit_width(*type) == bit_width(tensor.type) &&
+                       bit_width(*type) < 32;
+  if (opaque && !as_bits) {
     throw Error(
         "the elements are 16 bits of no supported type; if they are bf16, f16 or f16alt, "
         "give that type");
   }
   if (!type || type == tensor.type) return tensor;
   if (is_integer(*type) && is_integer(tensor.type)) return repack(tensor, *type);
-  if (!halves || bit_width(tensor.type) != 16) {
+  if (!as_bits) {
     throw Error(fmt::format("the elements are {}, which cannot be taken as {}", name(tensor.type),
                             name(*type)));
   }

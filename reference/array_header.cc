@@ -222,11 +222,14 @@ ArrayHeader parse_array_header(std::string_view file,
 }
 
 std::string npy_header(Type type, const Shape& shape, bool fortran_order) {
-  if (type == Type::f16alt || type == Type::bf16) type = Type::u16;
-  std::string text = fmt::format(
-      "{{'descr': '{}{}', 'fortran_order': {}, 'shape': ({}{}), }}", type == Type::u8 ? '|' : '<',
-      std::ranges::find(kDtypes, type, &Dtype::type)->npy, fortran_order ? "True" : "False",
-      fmt::join(shape, ", "), shape.size() == 1 ? "," : "");
+  const Dtype* const dtype = std::ranges::find(kDtypes, type, &Dtype::type);
+  if (dtype == std::end(kDtypes) || dtype->npy.empty()) {
+    return npy_header(bit_width(type) == 16 ? Type::u16 : Type::u8, shape, fortran_order);
+  }
+  std::string text =
+      fmt::format("{{'descr': '{}{}', 'fortran_order': {}, 'shape': ({}{}), }}",
+                  bit_width(type) == 8 ? '|' : '<', dtype->npy, fortran_order ? "True" : "False",
+                  fmt::join(shape, ", "), shape.size() == 1 ? "," : "");
   // The elements start at a multiple of 64 bytes, after a newline.
   const size_t prefix = kNpyMagic.size() + 4;
   text.resize(round_up(prefix + text.size() + 1, 64) - prefix - 1, ' ');

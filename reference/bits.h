@@ -13,11 +13,17 @@ namespace ulpscope {
 
 static_assert(std::endian::native == std::endian::little, "packed cells are addressed by bytes");
 
-// What a NaN is stored as: the positive quiet NaN, or f16alt's largest number.
+constexpr uint32_t sign_bit(Type type) { return 1U << (bit_width(type) - 1); }
+
+// What a float that is too large is stored as: infinity, or else the largest number.
+constexpr uint32_t overflow_bits(Type type) {
+  const Format format = format_of(type);
+  return sign_bit(type) - (format.has_specials ? 1U << (format.precision - 1) : 1);
+}
+
+// What a NaN is stored as: the positive quiet NaN, or else the largest number.
 constexpr uint32_t nan_bits(Type type) {
-  if (type == Type::f32) return 0x7FC00000;
-  if (type == Type::bf16) return 0x7FC0;
-  return type == Type::f16 ? 0x7E00 : 0x7FFF;
+  return overflow_bits(type) | 1U << (format_of(type).precision - 2);
 }
 
 // Element number `index` of an array that need not be aligned.

@@ -1,47 +1,33 @@
 #include "ulpscope/reference/format.h"
 
-#include <fp16.h>
-
 #include <bit>
 #include <cmath>
-#include <limits>
 
 #include "ulpscope/reference/bits.h"
 #include "ulpscope/reference/simd.h"
 
 namespace ulpscope {
+namespace {
 
-double Format::min_normal() const { return std::ldexp(1.0, min_exponent); }
-double Format::min_subnormal() const { return std::ldexp(1.0, min_exponent - precision + 1); }
+// Turns a normal number's bits, once aligned with a double's fraction, into that double's.
+uint64_t exponent_shift(const Format& format) { return uint64_t(1022 + format.min_exponent) << 52; }
 
-Format format_of(Type type) {
-  switch (type) {
-    case Type::f16:
-      return {11, -14, 65504};
-    case Type::f16alt:
-      return {11, -14, 131008, false};
-    case Type::bf16:
-      return {8, -126, 0x1.fep127};
-    case Type::f64:
-      return {53, -1022, std::numeric_limits<double>::max()};
-    default:
-      return {24, -126, std::numeric_limits<float>::max()};
-  }
-}
+}  // namespace
 
 double decode(Type type, uint32_t bits) {
-  switch (type) {
-    case Type::f32:
-      return std::bit_cast<float>(bits);
-    case Type::f16:
-      return fp16_ieee_to_fp32_value(bits);
-    case Type::f16alt:
-      return fp16_alt_to_fp32_value(bits);
-    case Type::bf16:
-      return std::bit_cast<float>(bits << 16);
-    default:
-      return static_cast<int32_t>(bits);
-  }
+  const Encoding& row = encoding(type);
+  const size_t spare = 32 - row.bits;
+  if (row.numbers == Numbers::unsigned_integer) return bits;
+  if (row.numbers == Numbers::signed_integer) return int32_t(bits << spare) >> spare;
+  const Format& format = row.format;
+  const uint64_t magnitude = bits & (sign_bit(type) - 1);
+  const bool is_special = format.has_specials && magnitude >= overflow_bits(type);
+  const uint64_t aligned = magnitude << (53 - format.precision);
+  const double value = magnitude >> (format.precision - 1) == 0
+                           ? double(magnitude) * format.min_subnormal()
+                       : is_special ? (magnitude == overflow_bits(type) ? INFINITY : NAN)
+                                    : std::bit_cast<double>(aligned + exponent_shift(format));
+  return (bits & sign_bit(type)) != 0 ? -value : value;
 }
 
 float round_to_odd(double value) {
@@ -58,13 +44,15 @@ uint32_t encode(Type type, double value) {
     return whole & ((int64_t{1} << bit_width(type)) - 1);
   }
   if (std::isnan(value)) return nan_bits(type);
-  if (type == Type::f32) return std::bit_cast<uint32_t>(static_cast<float>(value));
-  const float odd = round_to_odd(value);
-  if (type == Type::f16) return fp16_ieee_from_fp32_value(odd);
-  if (type == Type::f16alt) return fp16_alt_from_fp32_value(odd);
-  // bf16 is the top half of a float.
-  const auto bits = std::bit_cast<uint32_t>(odd);
-  return (bits + 0x7FFF + (bits >> 16 & 1)) >> 16;
+  const Format format = format_of(type);
+  const int dropped = 53 - format.precision;
+  const uint64_t aligned = std::bit_cast<uint64_t>(std::abs(value)) - exponent_shift(format);
+  const uint64_t magnitude =
+      std::abs(value) < format.min_normal()
+          ? uint64_t(std::nearbyint(std::abs(value) / format.min_subnormal()))
+          : (aligned + (uint64_t{1} << (dropped - 1)) - 1 + (aligned >> dropped & 1)) >> dropped;
+  return std::min<uint64_t>(magnitude, overflow_bits(type)) |
+         (std::signbit(value) ? sign_bit(type) : 0);
 }
 
 void widen(const void* data, Type type, size_t first, std::span<double> values) {

@@ -12,20 +12,6 @@ namespace ulpscope {
 // Loops that decode elements take runs of at most this many, which stay in the first-level cache.
 constexpr size_t kRun = 256;
 
-struct Format {
-  int precision;     // Significand bits, the leading one included.
-  int min_exponent;  // The smallest normal number is 2^min_exponent.
-  double max;        // The largest finite number.
-  bool has_specials = true;
-
-  bool operator==(const Format&) const = default;
-  [[nodiscard]] double min_normal() const;
-  [[nodiscard]] double min_subnormal() const;
-};
-
-// `type` is a floating-point type.
-Format format_of(Type type);
-
 // The exact value of an element's stored bits, for types up to 32 bits wide.
 double decode(Type type, uint32_t bits);
 

@@ -97,16 +97,19 @@ HWY_INLINE Bits shift_rounded(Bits bits) {
 }
 
 template <Type kType>
-HWY_INLINE Bits encode_half(Bits bits) {
+HWY_INLINE Bits encode_narrow(Bits bits) {
+  constexpr Format kFormat = format_of(kType);
+  constexpr int kDropped = 24 - kFormat.precision;
+  if constexpr (kExponentShift<kType> == 0) return shift_rounded<kDropped>(bits);
   const auto magnitude = hn::Abs(hn::BitCast(kFloats, bits));
-  // Floats from 0.5 to 1 are as far apart as subnormal halves, so adding 0.5 rounds to those.
-  const auto offset = hn::Set(kFloats, 0.5F);
+  // Floats from here on are as far apart as the type's subnormals, so adding this rounds to those.
+  const auto offset = hn::Set(kFloats, kFormat.min_subnormal() * 0x1p23);
   const Bits subnormal = hn::BitCast(kBits, magnitude + offset) - hn::BitCast(kBits, offset);
-  const Bits normal = shift_rounded<13>(hn::BitCast(kBits, magnitude) - splat((127 - 15) << 23));
-  const auto small = hn::RebindMask(kBits, magnitude < hn::Set(kFloats, 0x1p-14F));
-  const Bits largest = splat(kType == Type::f16 ? 0x7C00 : 0x7FFF);
-  return hn::IfThenElse(small, subnormal, hn::Min(normal, largest)) |
-         (hn::ShiftRight<16>(bits) & splat(0x8000));
+  const Bits normal =
+      shift_rounded<kDropped>(hn::BitCast(kBits, magnitude) - splat(kExponentShift<kType>));
+  const auto small = hn::RebindMask(kBits, magnitude < hn::Set(kFloats, kFormat.min_normal()));
+  return hn::IfThenElse(small, subnormal, hn::Min(normal, splat(overflow_bits(kType)))) |
+         (hn::ShiftRight<32 - bit_width(kType)>(bits) & splat(sign_bit(kType)));
 }
 
 struct Narrower {
@@ -117,8 +120,7 @@ struct Narrower {
   template <Type kType>
   static HWY_INLINE void put(Bits bits, Stored<kType>* to) {
     const auto nan = hn::RebindMask(kBits, hn::IsNaN(hn::BitCast(kFloats, bits)));
-    if constexpr (kType == Type::bf16) bits = shift_rounded<16>(bits);
-    if constexpr (kType == Type::f16 || kType == Type::f16alt) bits = encode_half<kType>(bits);
+    if constexpr (kType != Type::f32) bits = encode_narrow<kType>(bits);
     bits = hn::IfThenElse(nan, splat(nan_bits(kType)), bits);
     if constexpr (kType == Type::f32) {
       hn::StoreU(bits, kBits, to);

@@ -72,33 +72,45 @@ using Stored = Word<bit_width(kType)>;
 template <Type kType>
 using StoredTag = hn::Rebind<Stored<kType>, Tag<uint32_t>>;
 
-// Highway's own conversion knows no f16alt, and its portable form no infinity.
+// What turns the exponent of a narrow float into f32's.
 template <Type kType>
-HWY_INLINE Bits decode_half(Bits half) {
-  const Bits magnitude = half & splat(0x7FFF);
-  const auto as_signed = hn::BitCast(Tag<int32_t>(), magnitude);
-  const Bits subnormal =
-      hn::BitCast(kBits, hn::ConvertTo(kFloats, as_signed) * hn::Set(kFloats, 0x1p-24F));
-  const Bits normal = hn::ShiftLeft<13>(magnitude) + splat((127 - 15) << 23);
-  const Bits exponent = half & splat(0x7C00);
+constexpr uint32_t kExponentShift = (126 + format_of(kType).min_exponent) << 23;
+
+// For any float with fewer exponent bits than f32. Highway's portable conversion of halves knows no
+// infinity.
+template <Type kType>
+HWY_INLINE Bits decode_narrow(Bits stored) {
+  constexpr Format kFormat = format_of(kType);
+  const Bits magnitude = stored & splat(sign_bit(kType) - 1);
+  const auto whole = hn::ConvertTo(kFloats, hn::BitCast(Tag<int32_t>(), magnitude));
+  const Bits subnormal = hn::BitCast(kBits, whole * hn::Set(kFloats, kFormat.min_subnormal()));
+  const Bits normal =
+      hn::ShiftLeft<24 - kFormat.precision>(magnitude) + splat(kExponentShift<kType>);
+  const Bits exponent = magnitude & splat(~0U << (kFormat.precision - 1));
   Bits bits = hn::IfThenElse(exponent == splat(0), subnormal, normal);
-  if constexpr (kType == Type::f16) {
-    bits = hn::IfThenElse(exponent == splat(0x7C00), bits | splat(0x7F800000), bits);
+  if constexpr (kFormat.has_specials) {
+    bits = hn::IfThenElse(exponent == splat(overflow_bits(kType)), bits | splat(0x7F800000), bits);
   }
-  return bits | hn::ShiftLeft<16>(half ^ magnitude);
+  return bits | hn::ShiftLeft<32 - bit_width(kType)>(stored ^ magnitude);
 }
 
 template <Type kType>
 HWY_INLINE Bits decode_vector(hn::Vec<StoredTag<kType>> stored) {
-  if constexpr (bit_width(kType) == 32) {
+  constexpr int kSpare = 32 - bit_width(kType);
+  if constexpr (kSpare == 0) {
     return stored;
   } else if constexpr (kType == Type::f16 && HWY_TARGET != HWY_SCALAR) {
     const hn::Rebind<hwy::float16_t, StoredTag<kType>> halves;
     return hn::BitCast(kBits, hn::PromoteTo(kFloats, hn::BitCast(halves, stored)));
+  } else if constexpr (encoding(kType).numbers == Numbers::unsigned_integer) {
+    return hn::PromoteTo(kBits, stored);
+  } else if constexpr (is_integer(kType)) {
+    const Bits sign = splat(sign_bit(kType));
+    return (hn::PromoteTo(kBits, stored) ^ sign) - sign;
+  } else if constexpr (kExponentShift<kType> == 0) {
+    return hn::ShiftLeft<kSpare>(hn::PromoteTo(kBits, stored));
   } else {
-    const Bits wide = hn::PromoteTo(kBits, stored);
-    if constexpr (kType == Type::bf16) return hn::ShiftLeft<16>(wide);
-    return is_integer(kType) ? wide : decode_half<kType>(wide);
+    return decode_narrow<kType>(hn::PromoteTo(kBits, stored));
   }
 }
 
@@ -185,21 +197,27 @@ HWY_INLINE void advance(T*& pointer, size_t step) {
   asm volatile("" : "+r"(pointer)::"memory");
 }
 
-// Calls body.run<type>() if the type is one of kTypes. Bodies are structs, because some compilers
-// build a lambda without the target's instruction set.
-template <Type... kTypes, class Body>
+// Calls body.run<type>() for an integer type, or else for a floating-point one up to 32 bits wide.
+// Bodies are structs, because some compilers build a lambda without the target's instruction set.
+template <bool kInteger, class Body, size_t kRow = 0>
 HWY_INLINE void with_type(Type type, const Body& body) {
-  ((type == kTypes ? body.template run<kTypes>() : void()), ...);
+  if constexpr (kRow < std::size(kEncodings)) {
+    constexpr Type kType = kEncodings[kRow].type;
+    if constexpr (is_integer(kType) == kInteger && bit_width(kType) <= 32) {
+      if (type == kType) return body.template run<kType>();
+    }
+    with_type<kInteger, Body, kRow + 1>(type, body);
+  }
 }
 
 template <class Body>
 HWY_INLINE void with_float_type(Type type, const Body& body) {
-  with_type<Type::f32, Type::f16, Type::f16alt, Type::bf16>(type, body);
+  with_type<false>(type, body);
 }
 
 template <class Body>
 HWY_INLINE void with_integer_type(Type type, const Body& body) {
-  with_type<Type::i32, Type::u1, Type::u2, Type::u4, Type::u8, Type::u16>(type, body);
+  with_type<true>(type, body);
 }
 
 }  // namespace ulpscope::simd::HWY_NAMESPACE

@@ -4,7 +4,7 @@
 set -euo pipefail
 
 packages=(
-  cmake g++ ninja-build libcli11-dev libclblast-dev libeigen3-dev libfmt-dev libfp16-dev libhwy-dev
+  cmake g++ ninja-build libcli11-dev libclblast-dev libeigen3-dev libfmt-dev libhwy-dev
   libpthreadpool-dev libpugixml-dev libtomlplusplus-dev libxxhash-dev nlohmann-json3-dev
   ocl-icd-opencl-dev opencl-clhpp-headers pocl-opencl-icd
 )

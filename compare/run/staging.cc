@@ -14,13 +14,9 @@ namespace {
 
 constexpr size_t kGrain = 1 << 20;
 
-// A signalling NaN where the type has one, so that even `x = 0 * y + x` on a guard changes it. Each
-// memory has its own, so that a stray copy from one to another shows.
+// Each memory has its own, so that a stray copy from one to another shows.
 uint32_t poison_word(Type type, size_t memory) {
-  const uint32_t mark = memory % 16;
-  if (is_integer(type)) return 0x01010101 * (0xA5 ^ mark);
-  if (type == Type::f32) return 0x7FA5A5A0 | mark;
-  return 0x00010001 * ((type == Type::bf16 ? 0x7FA0 : 0x7DA0) | mark);
+  return encoding(type).poison ^ memory % 16 * encoding(type).marks;
 }
 
 void fill_words(std::byte* start, size_t bytes, uint32_t word, pthreadpool_t pool) {
@@ -111,10 +107,10 @@ std::string Stage::origin(uint32_t bits) const {
   for (size_t i = 0; i < job_.memories.size() && job_.memories[output_].type == Type::f32; ++i) {
     const Memory& memory = job_.memories[i];
     const uint32_t word = poison_word(memory.type, i);
-    const uint32_t widened = memory.type == Type::f16    ? 0x7F80'0000 | (word & 0x3FF) << 13
-                             : memory.type == Type::bf16 ? word << 16
-                                                         : word;
-    if ((bits & ~kSignAndQuiet) != widened) continue;
+    const int fraction_bits = format_of(memory.type).precision - 1;
+    const uint32_t widened = 0x7F80'0000 | (word & ((1U << fraction_bits) - 1))
+                                               << (23 - fraction_bits);
+    if (!format_of(memory.type).has_specials || (bits & ~kSignAndQuiet) != widened) continue;
     const std::string name = memory_name(kernel_, i);
     if (memory.input) return fmt::format("NaN comes in: memory outside {} is read", name);
     return i == output_ && operation(kernel_.op).has_scalars

@@ -8,10 +8,6 @@
 namespace ulpscope {
 namespace {
 
-double power_of_two(int32_t exponent) {
-  return std::bit_cast<double>(int64_t{exponent + 1023} << 52);
-}
-
 // Below 1.96, which leaves room for rounding up to a narrow type, and for S's own rounding.
 double significand(Random random) { return random.sign() * (1 + 0.95 * random.fraction()); }
 
