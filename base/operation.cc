@@ -1,68 +1,41 @@
 #include "ulpscope/base/operation.h"
 
 #include <algorithm>
-#include <functional>
-#include <numeric>
 
 namespace ulpscope {
-namespace {
 
-// In the order of Op.
-const std::vector<Operation>& operations() {
-  static const std::vector<Operation> kAll = {
-      {.name = "gemm", .sizes = {"m", "n", "k"}, .operands = {"a", "b", "c"}, .has_scalars = true},
-      {.name = "fully_connected",
-       .sizes = {"batch", "outputs", "inputs"},
-       .operands = {"input", "weights", "bias", "output"},
-       .transposes_b = true,
-       .has_bias = true},
-      {.name = "expand",
-       .sizes = {"n", "c", "h", "w", "n_times", "c_times", "h_times", "w_times"},
-       .operands = {"input", "output"}},
-  };
-  return kAll;
+Operation compiled(Operation row) {
+  for (const std::vector<std::string_view>& axes : row.axes) {
+    std::vector<Expression>& shape = row.shapes.emplace_back();
+    for (const std::string_view axis : axes) {
+      shape.emplace_back(std::string(axis), scope_of(&row), std::string(row.name));
+    }
+  }
+  return row;
 }
 
-}  // namespace
-
-const Operation& operation(Op op) { return operations()[static_cast<size_t>(op)]; }
-
-Names names_of(Op) {
-  static const auto kNames = [] {
-    std::vector<std::string_view> names;
-    for (const Operation& each : operations()) names.push_back(each.name);
-    return names;
-  }();
-  return kNames;
+Op find_operation(Operations all, std::string_view name) {
+  std::vector<std::string_view> names;
+  std::ranges::transform(all, std::back_inserter(names), &Operation::name);
+  return &all[index_of(names, name, "operation")];
 }
 
-Names names_of(ExpandMode) {
-  static constexpr std::string_view kNames[] = {"tile", "repeat"};
-  return kNames;
-}
-
-Sizes make_sizes(std::initializer_list<int64_t> leading) {
-  Sizes sizes;
-  sizes.fill(1);
-  std::ranges::copy(leading, sizes.begin());
-  return sizes;
+Scope scope_of(Op op) {
+  Scope scope;
+  for (size_t i = 0; i < op->sizes.size(); ++i) scope.slots.emplace(op->sizes[i], i);
+  for (size_t i = 0; i < op->operands.size(); ++i) {
+    const std::string operand(op->operands[i]);
+    scope.slots[operand + "_offset"] = offset_slot(i);
+    scope.slots[operand + "_stride"] = stride_slot(i);
+  }
+  return scope;
 }
 
 Shape operand_shape(Op op, const Sizes& sizes, size_t operand) {
-  if (op == Op::expand) {
-    Shape shape(4);
-    for (size_t i = 0; i < 4; ++i) shape[i] = sizes[i] * (operand == 0 ? 1 : sizes[i + 4]);
-    return shape;
-  }
-  const size_t m = sizes[0], n = sizes[1], k = sizes[2];
-  if (operand == output_operand(op)) return {m, n};
-  if (operand == 0) return {m, k};
-  if (operand == kBiasOperand) return {n};
-  return operation(op).transposes_b ? Shape{n, k} : Shape{k, n};
-}
-
-double work(const Sizes& sizes) {
-  return std::accumulate(sizes.begin(), sizes.end(), 1.0, std::multiplies<double>());
+  const Variables variables = variables_of(sizes);
+  Shape shape(op->shapes[operand].size());
+  for (size_t i = 0; i < shape.size(); ++i) shape[i] = op->shapes[operand][i].evaluate(variables);
+  return shape;
 }
 
 }  // namespace ulpscope

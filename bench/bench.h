@@ -7,12 +7,13 @@
 
 namespace ulpscope {
 
-// Square products from 64 to 4096, a layer at three batch sizes, and two expands.
-std::vector<Case> default_bench_cases(uint64_t seed);
+// A suite lends only its shapes, since other data would take no other time. Without one, each
+// operation has a few of its own.
+std::vector<Case> bench_cases(std::optional<Suite> suite, uint64_t seed);
 
 // Verifies the kernel at this shape, on exact data and on the case's own. Only a pass is timed.
-Result bench_kernel(Session& session, const Kernel& kernel, const Case& test,
-                    const DeviceRecord& device, const ProblemSource& problems, pthreadpool_t pool);
+Result bench_kernel(Subject& subject, const Case& test, const DeviceRecord& device,
+                    const ProblemSource& problems, pthreadpool_t pool);
 
 struct BenchOptions {
   // A kernel that takes longer than this skips larger cases. Zero for no limit.
@@ -20,8 +21,8 @@ struct BenchOptions {
   std::function<void(size_t done, size_t total)> progress;
 };
 
-// Appends the devices, with their peaks, and each result as it is measured.
-void bench_plan(const Plan& plan, Sessions& sessions, const BenchOptions& options,
+// Appends each result as it is measured. `run` has the devices, with their peaks.
+void bench_plan(const Plan& plan, const std::vector<Station>& stations, const BenchOptions& options,
                 pthreadpool_t pool, Run& run);
 
 }  // namespace ulpscope

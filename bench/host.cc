@@ -67,22 +67,22 @@ DeviceRecord host_record(pthreadpool_t pool) {
 std::vector<Result> bench_host(const Case& test, pthreadpool_t pool) {
   const Recipe recipe{test.op, test.sizes, test.data, test.seed};
   std::vector<Operands> copies{generate(recipe, pool)};
-  const size_t bytes = copies[0].tensors[0].bytes().size() +
-                       (test.op == Op::expand ? 0 : copies[0].tensors[1].bytes().size());
+  size_t bytes = 0;
+  for (size_t i = 0; i < needed_inputs(test.op); ++i) bytes += copies[0].tensors[i].bytes().size();
   while (copies.size() < rotation_copies(bytes)) copies.push_back(generate(recipe, pool));
 
   const DeviceRecord host = host_record(pool);
-  Result reference{to_string(test), "reference", host.name, Status::pass};
+  Result reference = result_for(test, "reference", host.name, Status::pass);
   reference.timing = summarise(
       time_in_turn(copies, [&](const Operands& operands) { reference_result(operands, pool); }),
       recipe, host);
-  if (test.op == Op::expand) return {reference};
+  if (test.op->copies) return {reference};
 
   const Tensor c =
       make_tensor(Type::f32, operand_shape(test.op, test.sizes, output_operand(test.op)));
   const auto seconds = time_in_turn(
       copies, [&](const Operands& operands) { eigen_multiply(as_product(operands), c, pool); });
-  Result eigen{reference.test, "eigen_f32", host.name};
+  Result eigen = result_for(test, "eigen_f32", host.name);
   conclude(eigen, judge(solve(copies[0], pool), {}, c, pool));
   if (eigen.status == Status::pass) eigen.timing = summarise(seconds, recipe, host);
   return {reference, eigen};

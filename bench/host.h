@@ -3,8 +3,8 @@
 
 #include <vector>
 
-#include "ulpscope/compare/report/result.h"
-#include "ulpscope/compare/suite/case.h"
+#include "ulpscope/compare/problem/case.h"
+#include "ulpscope/compare/run/result.h"
 
 namespace ulpscope {
 

@@ -5,6 +5,8 @@
 #include <fmt/format.h>
 
 #include "ulpscope/bench/bench.h"
+#include "ulpscope/compare/opencl/kernel_subject.h"
+#include "ulpscope/compare/problem/behaviour.h"
 #include "ulpscope/gpu/catalog.h"
 #include "ulpscope/gpu/discovery.h"
 #include "ulpscope/gpu/limits.h"
@@ -13,10 +15,10 @@
 namespace ulpscope {
 namespace {
 
-void measure(benchmark::State& state, Session* session, const Kernel* kernel, const Case& test,
+void measure(benchmark::State& state, const std::shared_ptr<Subject>& subject, const Case& test,
              pthreadpool_t pool) {
   for ([[maybe_unused]] const auto iteration : state) {
-    const Result result = bench_kernel(*session, *kernel, test, {}, generated_problems(pool), pool);
+    const Result result = bench_kernel(*subject, test, {}, generated_problems(pool), pool);
     if (!result.timing || !result.verdict) return state.SkipWithError(result.reason.c_str());
     state.SetIterationTime(result.timing->seconds);
     state.counters = {{"GFLOP/s", result.timing->gflops},
@@ -26,20 +28,22 @@ void measure(benchmark::State& state, Session* session, const Kernel* kernel, co
 }
 
 void run_benchmarks() {
-  std::vector<Kernel> kernels = builtin_kernels();
+  std::vector<Kernel> kernels = builtin_kernels(operations());
   if (has_clblast()) {
-    kernels.insert(kernels.end(), {clblast_kernel(Op::gemm), clblast_kernel(Op::fully_connected)});
+    kernels.insert(kernels.end(), {clblast_kernel(operation("gemm")),
+                                   clblast_kernel(operation("fully_connected"))});
   }
   const ThreadPool pool = make_thread_pool();
   Sessions sessions;
   for (const Device& device : select_devices(discover_devices(Deadlines{}.setup()), {})) {
     Session& session = sessions.emplace_back(device, Deadlines{});
     for (const Kernel& kernel : kernels) {
-      for (const Case& test : default_bench_cases(1)) {
-        if (test.op != kernel.op || !unsupported(kernel, device).empty()) continue;
+      for (const Case& test : bench_cases({}, 1)) {
+        if (test.op != kernel.contract.op || !unsupported(kernel, device).empty()) continue;
         const std::string label =
             fmt::format("{}/{}/{}", device.name, kernel.name, to_string(test));
-        benchmark::RegisterBenchmark(label.c_str(), measure, &session, &kernel, test, pool.get())
+        benchmark::RegisterBenchmark(label.c_str(), measure,
+                                     std::shared_ptr(subject_of(kernel, session)), test, pool.get())
             ->UseManualTime()
             ->Iterations(1)
             ->Unit(benchmark::kMicrosecond);

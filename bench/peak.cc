@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "ulpscope/bench/timing.h"
-#include "ulpscope/compare/run/trial.h"
+#include "ulpscope/compare/opencl/sessions.h"
 #include "ulpscope/gpu/catalog.h"
 
 namespace ulpscope {

@@ -1,7 +1,7 @@
 // A device's limits, measured.
 #pragma once
 
-#include "ulpscope/compare/report/result.h"
+#include "ulpscope/compare/run/result.h"
 #include "ulpscope/gpu/session.h"
 
 namespace ulpscope {

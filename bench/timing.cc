@@ -13,8 +13,8 @@ double quantile(std::vector<double> values, double share) {
 
 double traffic(const Recipe& recipe) {
   double bytes = 0;
-  for (size_t i = 0; i < operand_names(recipe.op).size(); ++i) {
-    if (is_bias(recipe.op, i) && !recipe.has_bias) continue;
+  for (size_t i = 0; i < recipe.op->operands.size(); ++i) {
+    if (recipe.op->bias == i && !recipe.has_bias) continue;
     const Tensor operand{recipe.types[i], operand_shape(recipe.op, recipe.sizes, i)};
     bytes += double(operand.bytes().size()) *
              (i == output_operand(recipe.op) && recipe.beta != 0 ? 2 : 1);
@@ -29,7 +29,7 @@ double median(std::vector<double> values) { return quantile(std::move(values), 0
 Timing summarise(const std::vector<double>& seconds, const Recipe& recipe,
                  const DeviceRecord& device) {
   Timing timing{median(seconds), quantile(seconds, 0.1), quantile(seconds, 0.9), median(seconds)};
-  timing.gflops = recipe.op == Op::expand ? 0 : 2e-9 * work(recipe.sizes) / timing.seconds;
+  timing.gflops = recipe.op->copies ? 0 : 2e-9 * work(recipe.sizes) / timing.seconds;
   timing.gbytes = 1e-9 * traffic(recipe) / timing.seconds;
   // Matrix hardware is not bound by the peak of f32 arithmetic, so it has no share of that.
   if (device.peak_gbytes > 0 && timing.gflops < 1.25 * device.peak_gflops) {

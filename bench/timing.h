@@ -3,8 +3,8 @@
 
 #include <vector>
 
-#include "ulpscope/compare/report/result.h"
-#include "ulpscope/compare/suite/data.h"
+#include "ulpscope/compare/problem/recipe.h"
+#include "ulpscope/compare/run/result.h"
 
 namespace ulpscope {
 

@@ -6,9 +6,23 @@ set(package_dir "${CMAKE_INSTALL_LIBDIR}/cmake/ulpscope")
 install(TARGETS ulpscope_program)
 install(TARGETS ulpscope ulpscope_base ulpscope_reference ulpscope_compare ulpscope_gpu
   ulpscope_runner ulpscope_bench ulpscope-worker EXPORT ulpscope)
-install(DIRECTORY base reference gpu compare bench DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}/ulpscope"
-  FILES_MATCHING PATTERN "*.h"
-  REGEX "/(gpu/(kernels|clblast|probes|worker)|compare/report/page|bench/cpu)$" EXCLUDE)
+
+# The headers that docs/library.md names, and those that they include.
+set(headers compare/check.h compare/check_function.h compare/check_kernel.h compare/matchers.h
+  reference/adapt.h reference/array_file.h reference/expand.h reference/product.h)
+set(installed "")
+while(headers)
+  list(POP_FRONT headers header)
+  if(NOT header IN_LIST installed)
+    list(APPEND installed ${header})
+    get_filename_component(folder ${header} DIRECTORY)
+    install(FILES ${header} DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}/ulpscope/${folder}")
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${header})
+    file(STRINGS ${header} included REGEX "^#include \"ulpscope/")
+    list(TRANSFORM included REPLACE "^#include \"ulpscope/(.*)\".*" "\\1")
+    list(APPEND headers ${included})
+  endif()
+endwhile()
 install(FILES README.md CHANGELOG.md DESTINATION "${CMAKE_INSTALL_DOCDIR}")
 install(DIRECTORY docs examples DESTINATION "${CMAKE_INSTALL_DOCDIR}" USE_SOURCE_PERMISSIONS)
 

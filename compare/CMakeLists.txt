@@ -1,17 +1,16 @@
-# The verdict needs no OpenCL.
-ulpscope_library(compare check.cc verdict/*.cc operations/*/*.cc)
-target_link_libraries(ulpscope_compare PUBLIC ulpscope::reference PRIVATE fmt::fmt)
-
-# Running kernels, and storing and reporting what was found.
-ulpscope_library(runner suite/*.cc report/*.cc run/*.cc probe/*.cc diagnosis/*.cc check_kernel.cc)
-ulpscope_embed(ulpscope_runner page_files report/page/*)
-target_link_libraries(ulpscope_runner PUBLIC ulpscope::compare ulpscope::gpu PRIVATE fmt::fmt
-  $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> pugixml::pugixml
-  tomlplusplus::tomlplusplus Threads::Threads)
-set_source_files_properties(report/result.cc PROPERTIES
+# Everything that needs no OpenCL.
+ulpscope_library(compare campaign.cc check.cc check_function.cc diagnosis/*.cc operations/*.cc
+  operations/*/*.cc problem/*.cc report/*.cc run/*.cc suite/*.cc verdict/*.cc)
+ulpscope_embed(ulpscope_compare page_files report/page/*)
+target_link_libraries(ulpscope_compare PUBLIC ulpscope::reference PRIVATE fmt::fmt
+  $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> pugixml::pugixml tomlplusplus::tomlplusplus)
+set_source_files_properties(run/result.cc PROPERTIES
   COMPILE_DEFINITIONS "ULPSCOPE_VERSION=\"${PROJECT_VERSION}\"")
+
+ulpscope_library(runner check_kernel.cc opencl/*.cc probe/*.cc)
+target_link_libraries(ulpscope_runner PUBLIC ulpscope::compare ulpscope::gpu PRIVATE fmt::fmt)
 
 # These let plain loops with conditions and sums be vectorised. Neither changes a verdict.
 set_source_files_properties(verdict/bound.cc verdict/cut_inputs.cc verdict/metrics.cc
-  verdict/scan.cc suite/float_data.cc PROPERTIES
+  verdict/scan.cc operations/product/float_data.cc PROPERTIES
   COMPILE_OPTIONS "-O3;-fopenmp-simd;-fno-trapping-math;$<$<CXX_COMPILER_ID:Clang>:-Wno-pass-failed>")

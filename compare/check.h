@@ -2,6 +2,7 @@
 // `to_tensor` makes one of a span. Shapes or types that do not fit throw an Error.
 #pragma once
 
+#include "ulpscope/compare/problem/behaviour.h"
 #include "ulpscope/compare/verdict/verdict.h"
 #include "ulpscope/compare/verdict/verdict_text.h"
 #include "ulpscope/reference/adapt.h"
@@ -22,7 +23,7 @@ Verdict check(const Operands& operands, const Tensor& got, const CheckOptions& o
 // Is `got` alpha * a * b + beta * c?
 template <class A, class B, class Got>
 Verdict check_product(const A& a, const B& b, const Got& got, const CheckOptions& options = {}) {
-  return check({Op::gemm, {borrow(a), borrow(b), options.c}, options.alpha, options.beta},
+  return check({operation("gemm"), {borrow(a), borrow(b), options.c}, options.alpha, options.beta},
                borrow(got), options);
 }
 
@@ -34,14 +35,19 @@ Verdict check_fully_connected(const Input& input, const Weights& weights, const 
   if (row.shape.size() == 2 && row.shape[1] == 1) {
     row = {row.type, {row.count()}, false, row.storage};
   }
-  return check({Op::fully_connected, {borrow(input), borrow(weights), row}}, borrow(got), options);
+  return check({operation("fully_connected"), {borrow(input), borrow(weights), row}}, borrow(got),
+               options);
 }
 
 inline Verdict check_expand(const Tensor& input, const Times& times, ExpandMode mode,
                             const Tensor& got, const CheckOptions& options = {}) {
-  return check(
-      {.op = Op::expand, .tensors = {input}, .alpha = 1, .beta = 0, .times = times, .mode = mode},
-      got, options);
+  return check({.op = operation("expand"),
+                .tensors = {input},
+                .alpha = 1,
+                .beta = 0,
+                .times = times,
+                .mode = size_t(mode)},
+               got, options);
 }
 
 }  // namespace ulpscope

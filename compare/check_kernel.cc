@@ -1,32 +1,27 @@
 #include "ulpscope/compare/check_kernel.h"
 
-#include <algorithm>
-#include <iterator>
-
-#include "ulpscope/compare/diagnosis/diagnosis.h"
+#include "ulpscope/compare/campaign.h"
+#include "ulpscope/compare/opencl/sessions.h"
+#include "ulpscope/compare/problem/behaviour.h"
 #include "ulpscope/gpu/catalog.h"
 
 namespace ulpscope {
 
 Run check_kernel(const std::string& kernel, const KernelCheckOptions& options) {
-  Selection selection{options.suite, options.seed};
-  for (const std::string& text : options.cases) {
-    selection.cases.push_back(parse_case(text, options.seed));
-  }
-  const Plan plan = make_plan(select_kernels({&kernel, 1}), selection);
+  const std::vector<Kernel> kernels = select_kernels({&kernel, 1}, operations());
+  const Plan plan = make_plan(implementations_of(kernels),
+                              selection_of(options.suite, options.cases, options.seed));
   Run run = new_run("");
   record_plan(plan, run);
-
-  const Deadlines deadlines;
   std::vector<Result> lost_drivers;
-  Sessions sessions = open_sessions(discover_devices(deadlines.setup()), options.devices, deadlines,
-                                    run, lost_drivers);
-  const ProblemSource problems = generated_problems(options.pool);
-  run_plan(plan, sessions, {problems}, options.pool, run.results);
-  diagnose(plan, sessions, problems, options.pool, {}, run.results);
-  close_sessions(sessions, run.results);
+  Sessions sessions =
+      open_sessions(discover_devices(Deadlines{}.setup()), options.devices, {}, run, lost_drivers);
+  std::vector<Station> stations = stations_of(sessions, kernels);
+  conduct(plan, stations,
+          {.hooks = {generated_problems(options.pool)},
+           .close = [&](std::vector<Result>& results) { close_sessions(sessions, results); }},
+          options.pool, run);
   std::ranges::move(lost_drivers, std::back_inserter(run.results));
-  add_commands(plan, {}, run.results);
   return run;
 }
 

@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "ulpscope/compare/report/result.h"
 #include "ulpscope/compare/report/terminal.h"
-#include "ulpscope/compare/suite/shapes.h"
+#include "ulpscope/compare/run/result.h"
+#include "ulpscope/reference/parallel.h"
 
 namespace ulpscope {
 

@@ -1,4 +1,7 @@
-// A GoogleTest matcher: EXPECT_THAT(c, ulpscope::IsProductOf(a, b)). Link GTest::gmock too.
+// GoogleTest matchers. Link GTest::gmock too.
+//
+//   EXPECT_THAT(c, ulpscope::IsProductOf(a, b));
+//   EXPECT_THAT(my_gemm, ulpscope::PassesSuite());
 #pragma once
 
 #include <gmock/gmock.h>
@@ -6,6 +9,7 @@
 #include <ostream>
 
 #include "ulpscope/compare/check.h"
+#include "ulpscope/compare/check_function.h"
 
 namespace ulpscope {
 
@@ -48,6 +52,28 @@ class ProductMatcher {
 template <class A, class B>
 ProductMatcher IsProductOf(const A& a, const B& b, const CheckOptions& options = {}) {
   return {to_tensor(a), to_tensor(b), options};
+}
+
+class SuiteMatcher {
+ public:
+  using is_gtest_matcher = void;
+
+  explicit SuiteMatcher(FunctionCheckOptions options) : options_(std::move(options)) {}
+
+  bool MatchAndExplain(const Function& function, std::ostream* explanation) const {
+    const Run run = check_function(function, options_);
+    if (explanation != nullptr) *explanation << '\n' << run_text(run);
+    return passed(run);
+  }
+  void DescribeTo(std::ostream* text) const { *text << "is a right " << options_.op; }
+  void DescribeNegationTo(std::ostream* text) const { *text << "is no right " << options_.op; }
+
+ private:
+  FunctionCheckOptions options_;
+};
+
+inline SuiteMatcher PassesSuite(FunctionCheckOptions options = {}) {
+  return SuiteMatcher(std::move(options));
 }
 
 inline void PrintTo(const Tensor& tensor, std::ostream* text) {

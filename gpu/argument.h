@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "ulpscope/gpu/expression.h"
+#include "ulpscope/base/expression.h"
 
 namespace ulpscope {
 

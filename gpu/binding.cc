@@ -6,20 +6,9 @@
 #include <algorithm>
 
 #include "ulpscope/base/error.h"
-#include "ulpscope/gpu/placement.h"
 
 namespace ulpscope {
 namespace {
-
-Memory guarded(Memory memory, size_t count, const Device& device) {
-  // A buffer cannot be empty.
-  memory.bytes = storage_bytes(memory.type, std::max<size_t>(count, 1));
-  if (!memory.is_image() && !device.checks_accesses()) {
-    const size_t unit = std::max<size_t>(4096, device.alignment);
-    memory.guard = std::clamp<size_t>(memory.bytes / unit, 1, 16) * unit;
-  }
-  return memory;
-}
 
 Parameter parameter_of(const Build& build, const std::string& kernel, size_t i) {
   const auto found = build.signatures.find(kernel);
@@ -28,13 +17,9 @@ Parameter parameter_of(const Build& build, const std::string& kernel, size_t i) 
 
 }  // namespace
 
-Program program_of(const Kernel& kernel) {
-  return kernel.clblast ? Program{} : Program{kernel.source, kernel.options};
-}
-
 void require_fit(const Kernel& kernel, const Build& build) {
-  if (kernel.clblast) return;
-  std::vector<bool> passed(kernel.operands.size());
+  const Contract& contract = kernel.contract;
+  std::vector<bool> passed(contract.operands.size());
   for (const LaunchSpec& launch : kernel.launches) {
     const auto found = build.signatures.find(launch.kernel);
     std::vector<std::string> words;
@@ -53,16 +38,16 @@ void require_fit(const Kernel& kernel, const Build& build) {
     for (size_t i = 0; i < parameters.size(); ++i) {
       const ArgumentSpec& argument = launch.arguments[i];
       const bool is_operand =
-          argument.kind == ArgumentKind::memory && argument.memory < kernel.operands.size();
-      require_fit(argument, is_operand && kernel.operands[argument.memory].image,
-                  kernel.claim.accumulate == Accumulate::i32, parameters[i]);
+          argument.kind == ArgumentKind::memory && argument.memory < contract.operands.size();
+      require_fit(argument, is_operand && contract.operands[argument.memory].image,
+                  contract.claim.accumulate == Accumulate::i32, parameters[i]);
       if (is_operand) passed[argument.memory] = true;
     }
   }
   for (size_t i = 0; i < passed.size(); ++i) {
-    if (passed[i] || !kernel.uses(i)) continue;
-    throw Error(
-        fmt::format("{}: no launch is given {}", kernel.launches[0].where, memory_name(kernel, i)));
+    if (passed[i] || !contract.uses(i)) continue;
+    throw Error(fmt::format("{}: no launch is given {}", kernel.launches[0].where,
+                            contract.op->operands[i]));
   }
 }
 
@@ -79,21 +64,11 @@ std::vector<const LaunchSpec*> admitted_launches(const Kernel& kernel, const Var
 
 Job make_job(const Kernel& kernel, const Build& build, const Device& device,
              const Variables& variables, float alpha, float beta) {
-  Job job;
-  for (size_t i = 0; i < kernel.operands.size(); ++i) {
-    const Placement p = kernel.uses(i) ? outline(kernel, variables, i) : Placement{};
-    const bool is_output = i + 1 == kernel.operands.size();
-    job.add(guarded({.type = kernel.operands[i].type,
-                     .width = p.width,
-                     .height = p.height,
-                     .input = kernel.uses(i) && (!is_output || beta != 0),
-                     .output = is_output,
-                     .zeroed = kernel.operands[i].zero_init},
-                    p.count, device));
-  }
+  const size_t guard_unit = device.checks_accesses() ? 0 : std::max(kGuardUnit, device.alignment);
+  Job job{operand_memories(kernel.contract, variables, beta, guard_unit)};
   for (const ScratchSpec& spec : kernel.scratch) {
-    job.add(guarded({.type = spec.type, .zeroed = spec.zero_init},
-                    spec.count.size_from(0, variables), device));
+    job.add({.type = spec.type, .zeroed = spec.zero_init, .name = spec.name},
+            spec.count.size_from(0, variables), guard_unit);
   }
   for (const LaunchSpec* spec : admitted_launches(kernel, variables)) {
     Launch& launch = job.launches.emplace_back(Launch{spec->kernel});
@@ -107,12 +82,6 @@ Job make_job(const Kernel& kernel, const Build& build, const Device& device,
     for (const Expression& e : spec->local) launch.local.push_back(e.size_from(1, variables));
   }
   return job;
-}
-
-std::string memory_name(const Kernel& kernel, size_t memory) {
-  const Names names = operand_names(kernel.op);
-  return memory < names.size() ? std::string(names[memory])
-                               : kernel.scratch[memory - names.size()].name;
 }
 
 }  // namespace ulpscope

@@ -12,8 +12,6 @@
 
 namespace ulpscope {
 
-Program program_of(const Kernel& kernel);
-
 // Throws an Error with file and line if a launch does not fit the compiled program.
 void require_fit(const Kernel& kernel, const Build& build);
 
@@ -24,8 +22,5 @@ std::vector<const LaunchSpec*> admitted_launches(const Kernel& kernel, const Var
 // an Error with file and line if an expression has no sensible value or no launch admits the case.
 Job make_job(const Kernel& kernel, const Build& build, const Device& device,
              const Variables& variables, float alpha, float beta);
-
-// The name of an operand or a scratch buffer.
-std::string memory_name(const Kernel& kernel, size_t memory);
 
 }  // namespace ulpscope

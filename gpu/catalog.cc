@@ -16,22 +16,22 @@ namespace fs = std::filesystem;
 
 constexpr size_t kMaxKernelFileBytes = 1 << 20;
 
-std::vector<Kernel> parse_embedded(std::string_view path) {
+std::vector<Kernel> parse_embedded(std::string_view path, Operations operations) {
   const auto read = [](const fs::path& wanted) -> std::optional<std::string> {
     const auto found = gpu_files().find(wanted.lexically_normal().string());
     if (found == gpu_files().end()) return std::nullopt;
     return std::string(found->second);
   };
-  std::vector<Kernel> kernels = parse_kernel_file(gpu_files().at(path), path, read);
+  std::vector<Kernel> kernels = parse_kernel_file(gpu_files().at(path), path, read, operations);
   for (Kernel& kernel : kernels) kernel.selector = kernel.name;
   return kernels;
 }
 
 // Every kernel of the file that `name` stands for, or none.
-std::vector<Kernel> kernels_of(const std::string& name) {
-  if (name == "clblast") return {clblast_kernel(Op::gemm)};
+std::vector<Kernel> kernels_of(const std::string& name, Operations operations) {
+  if (name == "clblast") return {clblast_kernel(find_operation(operations, "gemm"))};
   if (const std::string path = "kernels/" + name + ".toml"; gpu_files().contains(path)) {
-    return parse_embedded(path);
+    return parse_embedded(path, operations);
   }
   if (name.ends_with(".cl")) {
     throw Error(fmt::format(
@@ -40,13 +40,13 @@ std::vector<Kernel> kernels_of(const std::string& name) {
   }
   std::error_code ignored;
   if (!name.ends_with(".toml") && !fs::exists(name, ignored)) return {};
-  return parse_kernel_file(read_text(name, kMaxKernelFileBytes), name, read_from_disk);
+  return parse_kernel_file(read_text(name, kMaxKernelFileBytes), name, read_from_disk, operations);
 }
 
-std::vector<Kernel> select(const std::string& selector) {
-  std::vector<Kernel> kernels = kernels_of(selector);
+std::vector<Kernel> select(const std::string& selector, Operations operations) {
+  std::vector<Kernel> kernels = kernels_of(selector, operations);
   if (const size_t colon = selector.rfind(':'); kernels.empty() && colon != std::string::npos) {
-    kernels = kernels_of(selector.substr(0, colon));
+    kernels = kernels_of(selector.substr(0, colon), operations);
     std::erase_if(kernels, [&](const Kernel& kernel) { return kernel.selector != selector; });
   }
   if (kernels.empty()) {
@@ -58,11 +58,11 @@ std::vector<Kernel> select(const std::string& selector) {
 
 }  // namespace
 
-std::vector<Kernel> builtin_kernels() {
+std::vector<Kernel> builtin_kernels(Operations operations) {
   std::vector<Kernel> kernels;
   for (const auto& [path, text] : gpu_files()) {
     if (path.starts_with("kernels/") && path.ends_with(".toml")) {
-      std::ranges::move(parse_embedded(path), std::back_inserter(kernels));
+      std::ranges::move(parse_embedded(path, operations), std::back_inserter(kernels));
     }
   }
   return kernels;
@@ -72,17 +72,17 @@ bool has_clblast() { return ULPSCOPE_HAS_CLBLAST != 0; }
 
 Kernel clblast_kernel(Op op) {
   if (!has_clblast()) throw Error("this ulpscope was built without CLBlast");
-  Kernel kernel = parse_embedded(fmt::format("clblast/{}.toml", name(op))).front();
+  Kernel kernel = parse_embedded(fmt::format("clblast/{}.toml", name(op)), {op, 1}).front();
   kernel.name = kernel.selector = "clblast";
-  kernel.clblast = true;
+  kernel.source.clear();
   return kernel;
 }
 
-std::vector<Kernel> select_kernels(std::span<const std::string> selectors) {
-  if (selectors.empty()) return builtin_kernels();
+std::vector<Kernel> select_kernels(std::span<const std::string> selectors, Operations operations) {
+  if (selectors.empty()) return builtin_kernels(operations);
   std::vector<Kernel> kernels;
   for (const std::string& selector : selectors) {
-    for (Kernel& kernel : select(selector)) {
+    for (Kernel& kernel : select(selector, operations)) {
       const auto same = std::ranges::find(kernels, kernel.name, &Kernel::name);
       if (same == kernels.end()) {
         kernels.push_back(std::move(kernel));

@@ -14,7 +14,7 @@ namespace ulpscope {
 // examine a device.
 const EmbeddedFiles& gpu_files();
 
-std::vector<Kernel> builtin_kernels();
+std::vector<Kernel> builtin_kernels(Operations operations);
 
 bool has_clblast();
 
@@ -23,6 +23,6 @@ Kernel clblast_kernel(Op op);
 
 // A selector is a built-in's name, "clblast" or a file's path, with ":VARIANT" for one variant
 // alone. None selects every built-in kernel. The kernels' names are unique.
-std::vector<Kernel> select_kernels(std::span<const std::string> selectors);
+std::vector<Kernel> select_kernels(std::span<const std::string> selectors, Operations operations);
 
 }  // namespace ulpscope

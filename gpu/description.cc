@@ -24,13 +24,14 @@ bool is_zero_at(const toml::table& table, std::string_view key) {
 
 class Reader {
  public:
-  Reader(const toml::table& file, Kernel& kernel) : file_(file), kernel_(kernel) {
+  Reader(const toml::table& file, Operations operations, Kernel& kernel)
+      : file_(file), kernel_(kernel), contract_(kernel.contract) {
     require_known_keys(
         file, {"op",     "source",   "include",    "options",  "defines", "let",    "extensions",
                "device", "requires", "accumulate", "rounding", "inputs",  "finite", "alpha",
                "beta",   "bias",     "mode",       "operands", "scratch", "launch", "variant"});
-    required(file, "op");
-    kernel.op = enum_at<Op>(file, "op");
+    const std::string op = as_string(required(file, "op"));
+    contract_.op = located(*file.get("op"), [&] { return find_operation(operations, op); });
     kernel.device = string_at(file, "device");
     for (const auto* node : list_at(file, "options")) kernel.options += as_string(*node) + ' ';
     kernel.options = std::string(trim(kernel.options));
@@ -39,7 +40,7 @@ class Reader {
     }
     read_names();
     for (const auto* node : list_at(file, "requires")) {
-      kernel.requirements.push_back(expression(*node, scope_));
+      contract_.requirements.push_back(expression(*node, scope_));
     }
     // Which cases there are must not depend on the device, so `requires` cannot name this.
     scope_.slots["compute_units"] = kComputeUnitsSlot;
@@ -53,7 +54,7 @@ class Reader {
  private:
   Expression expression(const toml::node& node, const Scope& scope) {
     Expression result(as_source_text(node), scope, location(node));
-    kernel_.mentioned |= result.slots();
+    contract_.mentioned |= result.slots();
     return result;
   }
 
@@ -68,15 +69,8 @@ class Reader {
   }
 
   void read_names() {
-    const Op op = kernel_.op;
-    for (size_t i = 0; i < size_names(op).size(); ++i) {
-      scope_.slots.emplace(size_names(op)[i], i);
-    }
-    for (size_t i = 0; i < operand_names(op).size(); ++i) {
-      const std::string& operand = memories_.emplace_back(operand_names(op)[i]);
-      scope_.slots[operand + "_offset"] = offset_slot(i);
-      scope_.slots[operand + "_stride"] = stride_slot(i);
-    }
+    scope_ = scope_of(contract_.op);
+    memories_.assign(contract_.op->operands.begin(), contract_.op->operands.end());
     for (const auto& [key, node] : table_at(file_, "defines")) {
       const std::string value = as_source_text(node);
       kernel_.source += define_line(key.str(), value);
@@ -90,7 +84,7 @@ class Reader {
 
   void read_operands() {
     const toml::table& operands = table_at(file_, "operands");
-    const Names names = operand_names(kernel_.op);
+    const Names names = contract_.op->operands;
     require_known_keys(operands, names);
     for (size_t i = 0; i < names.size(); ++i) {
       const toml::table& table = table_at(operands, names[i]);
@@ -111,11 +105,8 @@ class Reader {
       if (spec.image && bit_width(spec.type) < 8) {
         fail_at(table, fmt::format("an image cannot hold {}", name(spec.type)));
       }
-      if (spec.column_major && kernel_.op == Op::expand) {
-        fail_at(table, "a tensor is NCHW; give index and count for another layout");
-      }
       if (spec.zero_init && i + 1 != names.size()) fail_at(table, "only the output takes init");
-      kernel_.operands.push_back(std::move(spec));
+      contract_.operands.push_back(std::move(spec));
     }
   }
 
@@ -139,12 +130,12 @@ class Reader {
     for (const auto* node : list_at(table, "args")) {
       ArgumentSpec& argument = launch.arguments.emplace_back(
           parse_argument(as_source_text(*node), memories_, scope_, location(*node)));
-      for (const Expression& value : argument.values) kernel_.mentioned |= value.slots();
-      kernel_.alpha.swept |= argument.kind == ArgumentKind::alpha;
-      kernel_.beta.swept |= argument.kind == ArgumentKind::beta;
-      if (argument.kind == ArgumentKind::memory && is_bias(kernel_.op, argument.memory)) {
-        kernel_.has_bias = bool_at(file_, "bias", true);
-        if (!kernel_.has_bias) argument.kind = ArgumentKind::null;
+      for (const Expression& value : argument.values) contract_.mentioned |= value.slots();
+      contract_.alpha.swept |= argument.kind == ArgumentKind::alpha;
+      contract_.beta.swept |= argument.kind == ArgumentKind::beta;
+      if (argument.kind == ArgumentKind::memory && contract_.op->bias == argument.memory) {
+        contract_.has_bias = bool_at(file_, "bias", true);
+        if (!contract_.has_bias) argument.kind = ArgumentKind::null;
       }
     }
     for (const auto* node : list_at(table, "global")) {
@@ -159,14 +150,16 @@ class Reader {
     if (!launch.local.empty() && launch.local.size() != launch.global.size()) {
       fail_at(*table.get("local"), "local needs as many sizes as global");
     }
+    if (launch.when.slots().any()) contract_.regions.push_back(launch.when);
+    contract_.compiles_for_shapes |= launch.local.empty() || !are_constant(launch.local);
     kernel_.launches.push_back(std::move(launch));
   }
 
   void read_scalar(std::string_view key, Scalar& scalar) const {
     const toml::node* node = file_.get(key);
-    if ((node != nullptr || scalar.swept) && !operation(kernel_.op).has_scalars) {
+    if ((node != nullptr || scalar.swept) && !contract_.op->has_scalars) {
       fail_at(node != nullptr ? *node : *file_.get("launch"),
-              fmt::format("{} has no {}", name(kernel_.op), key));
+              fmt::format("{} has no {}", name(contract_.op), key));
     }
     if (node == nullptr) return;
     scalar = {false, node->value_or(NAN)};
@@ -174,51 +167,44 @@ class Reader {
   }
 
   void read_claim() {
-    const Type output = kernel_.operands.back().type;
+    const Type output = contract_.operands.back().type;
     const toml::node& blamed = file_.contains("operands") ? *file_.get("operands") : file_;
-    for (size_t i = 0; i < kernel_.operands.size(); ++i) {
-      const OperandSpec& spec = kernel_.operands[i];
-      if (kernel_.op == Op::expand && spec.type != output) {
-        fail_at(blamed, "expand copies bits, so input and output need the same type");
-      }
-      if (kernel_.uses(i)) located(blamed, [&] { require_same_kind(spec.type, output); });
-      if (spec.image && (kernel_.mentioned[offset_slot(i)] || kernel_.mentioned[stride_slot(i)])) {
-        fail_at(blamed, fmt::format("{} is an image, which has no offset or stride", memories_[i]));
-      }
-    }
-    Claim& claim = kernel_.claim;
+    located(blamed, [&] { require_operands_fit(contract_); });
+    Claim& claim = contract_.claim;
     claim = {usual_accumulator(output), enum_at<Rounding>(file_, "rounding"),
              enum_at<Inputs>(file_, "inputs")};
     if (const toml::node* node = file_.get("accumulate")) {
       const std::string word = as_string(*node);
       claim.accumulate = located(*node, [&] { return parse_accumulator(word, output); });
     }
-    kernel_.finite_only = bool_at(file_, "finite", false);
-    if (const toml::node* node = file_.get("mode"); node != nullptr && kernel_.op != Op::expand) {
-      fail_at(*node, "only expand has a mode");
+    contract_.finite_only = bool_at(file_, "finite", false);
+    if (const toml::node* node = file_.get("mode");
+        node != nullptr && contract_.op->modes.empty()) {
+      fail_at(*node, fmt::format("{} has no mode", name(contract_.op)));
     }
-    if (const toml::node* node = file_.get("bias");
-        node != nullptr && !operation(kernel_.op).has_bias) {
-      fail_at(*node, fmt::format("{} has no bias", name(kernel_.op)));
+    if (const toml::node* node = file_.get("bias"); node != nullptr && !contract_.op->bias) {
+      fail_at(*node, fmt::format("{} has no bias", name(contract_.op)));
     }
-    kernel_.mode = enum_at<ExpandMode>(file_, "mode");
-    read_scalar("alpha", kernel_.alpha);
-    read_scalar("beta", kernel_.beta);
-    if (kernel_.operands.back().zero_init && (kernel_.beta.swept || kernel_.beta.value != 0)) {
+    contract_.mode = choice_at(file_, "mode", contract_.op->modes);
+    read_scalar("alpha", contract_.alpha);
+    read_scalar("beta", contract_.beta);
+    if (contract_.operands.back().zero_init &&
+        (contract_.beta.swept || contract_.beta.value != 0)) {
       fail_at(blamed, "an output that starts as zero cannot be read through beta");
     }
   }
 
   const toml::table& file_;
   Kernel& kernel_;
+  Contract& contract_;
   Scope scope_;
   std::vector<std::string> memories_;
 };
 
 }  // namespace
 
-void read_description(const toml::table& file, Kernel& kernel) {
-  const Reader reader(file, kernel);
+void read_description(const toml::table& file, Operations operations, Kernel& kernel) {
+  const Reader reader(file, operations, kernel);
 }
 
 }  // namespace ulpscope

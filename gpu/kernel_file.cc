@@ -83,9 +83,9 @@ void apply_variant(toml::table& file, toml::table& variant) {
 }
 
 Kernel read_kernel(toml::table file, const fs::path& path, const std::string& suffix,
-                   const FileReader& read) {
+                   const FileReader& read, Operations operations) {
   Kernel kernel{printable(path.stem().string() + suffix), path.string() + suffix};
-  read_description(file, kernel);
+  read_description(file, operations, kernel);
   const toml::node& source = required(file, "source");
   std::vector<fs::path> folders{path_at(source).parent_path()};
   for (const toml::node* entry : list_at(file, "include")) folders.push_back(path_at(*entry));
@@ -104,8 +104,8 @@ Kernel read_kernel(toml::table file, const fs::path& path, const std::string& su
 }  // namespace
 
 std::vector<Kernel> parse_kernel_file(std::string_view text, const fs::path& path,
-                                      const FileReader& read) {
-  std::vector<Kernel> kernels{read_kernel(load(text, path, read), path, "", read)};
+                                      const FileReader& read, Operations operations) {
+  std::vector<Kernel> kernels{read_kernel(load(text, path, read), path, "", read, operations)};
   // A copy of a table forgets its place in the file, so each variant starts from the text.
   for (size_t i = 0;; ++i) {
     toml::table file = load(text, path, read);
@@ -113,7 +113,7 @@ std::vector<Kernel> parse_kernel_file(std::string_view text, const fs::path& pat
     if (variant == nullptr) return kernels;
     const std::string suffix = ':' + string_at(*variant, "name");
     apply_variant(file, *variant);
-    kernels.push_back(read_kernel(std::move(file), path, suffix, read));
+    kernels.push_back(read_kernel(std::move(file), path, suffix, read, operations));
   }
 }
 

@@ -14,6 +14,6 @@ namespace ulpscope {
 // The file's own kernel, then its variants. `read` supplies the source and its headers. Any mistake
 // is an Error that gives file and line.
 std::vector<Kernel> parse_kernel_file(std::string_view text, const std::filesystem::path& path,
-                                      const FileReader& read);
+                                      const FileReader& read, Operations operations);
 
 }  // namespace ulpscope

@@ -23,9 +23,8 @@ std::string exceeded_by_memory(const Memory& memory, const Device& device) {
 }
 
 // `refused` says that the driver has turned this launch down for its size.
-std::string exceeded_by_launch(const Kernel& kernel, const Job& job, const LaunchSpec& spec,
-                               const Launch& launch, const Signature& signature,
-                               const Device& device, bool refused) {
+std::string exceeded_by_launch(const Job& job, const LaunchSpec& spec, const Launch& launch,
+                               const Signature& signature, const Device& device, bool refused) {
   size_t local_bytes = signature.local_bytes;
   for (size_t i = 0; i < launch.arguments.size(); ++i) {
     const Argument& argument = launch.arguments[i];
@@ -36,7 +35,7 @@ std::string exceeded_by_launch(const Kernel& kernel, const Job& job, const Launc
         signature.parameters[i].space == AddressSpace::constant &&
         job.memories[argument.number].bytes > device.constant_bytes) {
       return fmt::format("{} is past the device's limit of {} bytes of constant memory",
-                         memory_name(kernel, argument.number), device.constant_bytes);
+                         job.memories[argument.number].name, device.constant_bytes);
     }
   }
   // Drivers add a few bytes of their own to what a kernel declares, and run it all the same.
@@ -67,7 +66,8 @@ std::string unsupported(const Kernel& kernel, const Device& device) {
   for (const std::string& extension : kernel.extensions) {
     if (!device.has_extension(extension)) return "the device lacks " + extension;
   }
-  if (device.max_image_width == 0 && std::ranges::any_of(kernel.operands, &OperandSpec::image)) {
+  if (device.max_image_width == 0 &&
+      std::ranges::any_of(kernel.contract.operands, &OperandSpec::image)) {
     return "the device has no images";
   }
   return "";
@@ -77,20 +77,19 @@ std::string exceeded_limit(const Kernel& kernel, const Build& build, const Devic
                            const Variables& variables, const Job& job, const Reply& refusal) {
   for (size_t i = 0; i < job.memories.size(); ++i) {
     const std::string limit = exceeded_by_memory(job.memories[i], device);
-    if (!limit.empty()) return memory_name(kernel, i) + ' ' + limit;
+    if (!limit.empty()) return job.memories[i].name + ' ' + limit;
   }
   if (job.arena_bytes() / 2 > device.global_bytes) {
     return fmt::format("the case is past the device's {} MiB of memory", device.global_bytes >> 20);
   }
   if (refusal.code == kImageFormatNotSupported) return "the device lacks the image format";
-  if (kernel.clblast) return "";
 
   const std::vector<const LaunchSpec*> specs = admitted_launches(kernel, variables);
-  for (size_t l = 0; l < specs.size(); ++l) {
+  for (size_t l = 0; l < specs.size() && !build.signatures.empty(); ++l) {
     const Launch& launch = job.launches[l];
     const bool refused = refusal.launch == l &&
                          (refusal.code == kOutOfResources || refusal.code == kInvalidWorkGroupSize);
-    std::string limit = exceeded_by_launch(kernel, job, *specs[l], launch,
+    std::string limit = exceeded_by_launch(job, *specs[l], launch,
                                            build.signatures.at(launch.kernel), device, refused);
     if (!limit.empty()) return limit;
   }

@@ -55,23 +55,6 @@ nlohmann::json unframe(std::string_view bytes) {
 
 }  // namespace
 
-Names names_of(Action) {
-  static constexpr std::string_view kNames[] = {"list", "open", "build", "run", "time", "teardown"};
-  return kNames;
-}
-
-void Job::add(Memory memory) {
-  constexpr size_t kCacheLine = 64;
-  const size_t room = round_up(memory.guarded_bytes(), kCacheLine);
-  memory.before = arena_bytes();
-  memory.after = memory.before + room;
-  memories.push_back(memory);
-}
-
-size_t Job::arena_bytes() const {
-  return memories.empty() ? 0 : 2 * memories.back().after - memories.back().before;
-}
-
 std::string encode(const Request& request) { return frame(request); }
 std::string encode(const Reply& reply) { return frame(reply); }
 

@@ -11,6 +11,8 @@
 #include <string>
 #include <vector>
 
+#include "ulpscope/base/arena.h"
+#include "ulpscope/base/phase.h"
 #include "ulpscope/base/type.h"
 #include "ulpscope/gpu/argument.h"
 #include "ulpscope/gpu/device.h"
@@ -21,33 +23,14 @@ namespace ulpscope {
 constexpr int kSocketFd = 3;
 constexpr int kArenaFd = 4;
 
-// A buffer or an image.
-struct Memory {
-  Type type = Type::f32;
-  size_t bytes = 0;              // What the kernel is given.
-  size_t guard = 0;              // Bytes before and after that, in a buffer.
-  size_t width = 0, height = 0;  // Texels of an image. Zero for a buffer.
-  size_t before = 0, after = 0;  // Where in the arena its contents are, guards included.
-  // What a timed run transfers, or clears, each time.
-  bool input = false, output = false, zeroed = false;
-
-  [[nodiscard]] bool is_image() const { return width != 0; }
-  [[nodiscard]] size_t guarded_bytes() const { return bytes + 2 * guard; }
-};
-
 struct Launch {
   std::string kernel;
   std::vector<Argument> arguments;
   std::vector<size_t> global, local;
 };
 
-struct Job {
-  std::vector<Memory> memories;
+struct Job : Memories {
   std::vector<Launch> launches;
-
-  // Places `memory` in the arena after the others.
-  void add(Memory memory);
-  [[nodiscard]] size_t arena_bytes() const;
 };
 
 // For timing: enough copies of this much data that each has left a 64 MiB cache before its next
@@ -69,9 +52,6 @@ struct Program {
   std::string source, options;
   auto operator<=>(const Program&) const = default;
 };
-
-enum class Action { list, open, build, run, time, close };
-Names names_of(Action);
 
 struct Request {
   Action action = Action::list;

@@ -8,8 +8,8 @@
 #include <map>
 
 #include "ulpscope/base/text.h"
+#include "ulpscope/base/toml_table.h"
 #include "ulpscope/gpu/source.h"
-#include "ulpscope/gpu/toml_table.h"
 
 namespace ulpscope {
 namespace {
@@ -32,32 +32,15 @@ std::map<std::string, std::string> usual_names(Op op) {
     names.emplace(plain(argument), argument);
     for (const std::string_view other : split(others, ' ')) names.emplace(other, argument);
   };
-  for (const std::string_view size : size_names(op)) add(std::string(size), "");
-  for (const std::string_view view : operand_names(op)) {
+  for (const std::string_view size : op->sizes) add(std::string(size), "");
+  for (const std::string_view view : op->operands) {
     const std::string operand(view);
     add(operand, "");
     add(operand + "_offset", fmt::format("offset{0} off{0} {0}off", operand));
     add(operand + "_stride", fmt::format("ld{0} {0}ld stride{0}", operand));
   }
-  if (op == Op::gemm) {
-    add("alpha", "argalpha");
-    add("beta", "argbeta");
-    add("m", "rows ksizem sizem");
-    add("n", "cols columns ksizen sizen");
-    add("k", "depth inner ksizek sizek");
-  } else if (op == Op::fully_connected) {
-    add("batch", "m batchsize batches");
-    add("inputs", "k infeatures inputchannels inputsize insize");
-    add("outputs", "n outfeatures outputchannels outputsize outsize");
-    add("bias", "biases b");
-  } else if (op == Op::expand) {
-    add("n", "batch inn");
-    add("c", "channels inc");
-    add("h", "height inh");
-    add("w", "width inw");
-    for (const std::string axis : {"n", "c", "h", "w"}) {
-      add(axis + "_times", fmt::format("{0}t t{0} times{0}", axis));
-    }
+  for (const std::string_view aliases : op->aliases) {
+    add(std::string(split(aliases, ' ')[0]), aliases);
   }
   return names;
 }
@@ -70,7 +53,7 @@ bool is_memory(const Parameter& p) {
 // Empty where the parameter's name or type does not tell.
 std::vector<std::string> known_arguments(Op op, const std::vector<Parameter>& parameters) {
   const std::map<std::string, std::string> usual = usual_names(op);
-  const Names operands = operand_names(op);
+  const Names operands = op->operands;
   std::vector<std::string> arguments;
   for (const Parameter& p : parameters) {
     const auto found = usual.find(plain(p.name));
@@ -87,7 +70,7 @@ std::vector<std::string> known_arguments(Op op, const std::vector<Parameter>& pa
 // The other operands and sizes are taken in order, and an offset belongs to the operand before it.
 std::vector<std::string> guess_arguments(Op op, const std::vector<Parameter>& parameters) {
   std::vector<std::string> arguments = known_arguments(op, parameters);
-  const Names operands = operand_names(op);
+  const Names operands = op->operands;
   const bool has_bias = std::ranges::count_if(parameters, is_memory) > 3;
   for (size_t i = 0; i < parameters.size(); ++i) {
     if (!arguments[i].empty()) continue;
@@ -99,7 +82,7 @@ std::vector<std::string> guess_arguments(Op op, const std::vector<Parameter>& pa
       }
       continue;
     }
-    for (const std::string_view candidate : is_memory(parameters[i]) ? operands : size_names(op)) {
+    for (const std::string_view candidate : is_memory(parameters[i]) ? operands : op->sizes) {
       if (std::ranges::count(arguments, candidate) != 0 || (candidate == "bias" && !has_bias)) {
         continue;
       }
@@ -126,18 +109,20 @@ std::vector<std::string> guess_global(const Starter& starter) {
   const auto uses = [&](char axis) {
     return code.find(fmt::format("_id({})", axis)) != std::string::npos;
   };
-  if (starter.op == Op::expand) {
-    const std::string w = "w * w_times", h = "h * h_times", planes = "n * n_times * c * c_times";
+  const std::vector<std::string> axes(starter.op->axes.back().begin(),
+                                      starter.op->axes.back().end());
+  if (axes.size() == 4) {
+    const std::string &w = axes[3], &h = axes[2], planes = axes[0] + " * " + axes[1];
     const auto is_image = [](const Parameter& p) { return p.type.starts_with("image"); };
     if (std::ranges::any_of(starter.signature.parameters, is_image)) {
-      const std::string blocks = "ceildiv(c * c_times, 4)", rows = "n * n_times * " + h;
+      const std::string blocks = "ceildiv(" + axes[1] + ", 4)", rows = axes[0] + " * " + h;
       return uses('2') ? std::vector{blocks, w, rows} : std::vector{blocks + " * " + w, rows};
     }
     if (uses('2')) return {w, h, planes};
     return uses('1') ? std::vector{w, planes + " * " + h}
                      : std::vector{planes + " * " + h + " * " + w};
   }
-  const std::string rows(size_names(starter.op)[0]), cols(size_names(starter.op)[1]);
+  const std::string &rows = axes[0], &cols = axes[1];
   if (!uses('1')) return {rows + " * " + cols};
   return rows_come_first(code) ? std::vector{rows, cols} : std::vector{cols, rows};
 }
@@ -163,6 +148,11 @@ std::string operand_line(const std::string& operand, const Parameter& parameter)
   return fmt::format("{} = {{ type = \"{}\", layout = \"row\"{} }}\n", operand,
                      type != kTypes.end() ? type->second : "f32",
                      parameter.type.starts_with("image") ? ", storage = \"image\"" : "");
+}
+
+std::string mode_lines(Op op) {
+  if (op->modes.empty()) return "";
+  return fmt::format("# One of {}.\nmode = \"{}\"\n", fmt::join(op->modes, ", "), op->modes[0]);
 }
 
 }  // namespace
@@ -232,13 +222,14 @@ global = ["{}"]
 {}
 )toml",
       name(starter.op), toml_string(starter.source_path) + includes, defines.empty() ? "# " : "",
-      defines.empty() ? "TILE = 16" : defines, size_names(starter.op)[2],
-      starter.op == Op::expand
-          ? "# tile: a, b, a, b. repeat: a, a, b, b.\nmode = \"tile\"\n"
+      defines.empty() ? "TILE = 16" : defines,
+      starter.op->sizes[std::min<size_t>(2, starter.op->sizes.size() - 1)],
+      starter.op->copies
+          ? mode_lines(starter.op)
           : "# The claim under test, if it is not f32 sums of the inputs as they are stored.\n"
             "# accumulate = \"f16\"\n# inputs = \"f16\"\n# rounding = \"truncate\"\n",
-      operands, starter.kernel, lines, size_names(starter.op)[1], fmt::join(global, "\", \""),
-      size_names(starter.op)[1], local);
+      operands, starter.kernel, lines, starter.op->sizes[1], fmt::join(global, "\", \""),
+      starter.op->sizes[1], local);
 }
 
 }  // namespace ulpscope

@@ -10,7 +10,7 @@
 namespace ulpscope {
 
 struct Starter {
-  Op op = Op::gemm;
+  Op op = nullptr;
   std::string source_path;  // Relative to the kernel file.
   std::string source;
   std::vector<std::string> includes;

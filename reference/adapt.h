@@ -43,7 +43,8 @@ Tensor to_tensor(const Range& elements, Shape shape, Type type) {
               std::move(shape),
               false,
               {std::shared_ptr<void>(), const_cast<std::byte*>(bytes.data())}};
-  if (view.bytes().size() != bytes.size()) {
+  // Packed elements may fill their last cell, or end with their last byte.
+  if (view.bytes().size() != bytes.size() && storage_bytes(type, view.count()) != bytes.size()) {
     throw Error("the shape needs " + std::to_string(view.bytes().size()) +
                 " bytes, but there are " + std::to_string(bytes.size()));
   }

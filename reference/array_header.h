@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "ulpscope/base/operation.h"
+#include "ulpscope/base/sizes.h"
 #include "ulpscope/base/type.h"
 
 namespace ulpscope {

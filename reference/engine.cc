@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "ulpscope/base/sizes.h"
+#include "ulpscope/reference/blocking.h"
 #include "ulpscope/reference/parallel.h"
-#include "ulpscope/reference/plan.h"
 
 namespace ulpscope {
 namespace {
@@ -37,7 +37,7 @@ size_t strip_rows(size_t left) {
 
 // Adds the terms from `start` to `stop`, at most plan.depth of them, to a part of the result.
 template <class T>
-void add_terms(const Sums<T>& sums, const Plan& plan, const Block& part, size_t start,
+void add_terms(const Sums<T>& sums, const Blocking& plan, const Block& part, size_t start,
                size_t stop) {
   const size_t n = sums.b.cols, right = part.col + part.cols;
   // Where its layout allows, a strip of A is packed just before its first use. If that is also its
@@ -82,7 +82,7 @@ void add_terms_to_row(const Sums<double>& sums, const Block& part, size_t start,
 }
 
 template <class T>
-void take_turn(const Sums<T>& sums, const Plan& plan, const Block& part, size_t start,
+void take_turn(const Sums<T>& sums, const Blocking& plan, const Block& part, size_t start,
                size_t stop) {
   if constexpr (std::is_same_v<T, double>) {
     if (sums.a.rows == 1 && !sums.prepare) return add_terms_to_row(sums, part, start, stop);
@@ -108,7 +108,7 @@ void compute(const Sums<T>& sums, pthreadpool_t pool) {
     return compute<T>({sums.b.transposed(), sums.a.transposed(), sums.out, sums.prepare, finish},
                       pool);
   }
-  const Plan plan = make_plan(sums.a, sums.b, sizeof(T), thread_count(pool));
+  const Blocking plan = choose_blocking(sums.a, sums.b, sizeof(T), thread_count(pool));
   const size_t across = ceil_div(n, plan.cols);
   const auto body = [&](size_t index, size_t turn) {
     const size_t row = index / across * plan.rows, col = index % across * plan.cols;

@@ -5,10 +5,12 @@
 
 #include <array>
 
-#include "ulpscope/base/operation.h"
 #include "ulpscope/reference/tensor.h"
 
 namespace ulpscope {
+
+// [a, b] expanded twice is a, b, a, b under `tile` and a, a, b, b under `repeat`.
+enum class ExpandMode { tile, repeat };
 
 using Times = std::array<size_t, 4>;
 

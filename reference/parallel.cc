@@ -4,6 +4,7 @@
 #include <sched.h>
 
 #include <algorithm>
+#include <map>
 #include <mutex>
 #include <queue>
 #include <vector>
@@ -26,7 +27,11 @@ size_t usable_cores() {
 
 ThreadPool make_thread_pool(size_t threads) {
   if (threads == 0) threads = usable_cores();
-  ThreadPool pool(pthreadpool_create(threads), &pthreadpool_destroy);
+  static std::mutex mutex;
+  static std::map<size_t, ThreadPool> pools;
+  const std::lock_guard lock(mutex);
+  ThreadPool& pool = pools[threads];
+  if (!pool) pool.reset(pthreadpool_create(threads), &pthreadpool_destroy);
   if (!pool) throw Error(fmt::format("cannot start {} threads", threads));
   return pool;
 }

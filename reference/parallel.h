@@ -9,9 +9,10 @@
 
 namespace ulpscope {
 
-using ThreadPool = std::unique_ptr<pthreadpool, decltype(&pthreadpool_destroy)>;
+using ThreadPool = std::shared_ptr<pthreadpool>;
 
-// Zero threads means one for each core that this process may use.
+// Zero threads means one for each core that this process may use. A process has one pool of each
+// size, which lasts until it ends, so `make_thread_pool().get()` stays valid.
 ThreadPool make_thread_pool(size_t threads = 0);
 
 // The threads that `parallel_for` would use: one for a null pool, and one inside another's body.

@@ -8,7 +8,7 @@
 #include <memory>
 #include <span>
 
-#include "ulpscope/base/operation.h"
+#include "ulpscope/base/sizes.h"
 #include "ulpscope/base/type.h"
 
 namespace ulpscope {
@@ -48,7 +48,7 @@ struct Tensor {
   [[nodiscard]] size_t count() const;
   [[nodiscard]] std::byte* data() const { return storage.get(); }
   [[nodiscard]] std::span<std::byte> bytes() const {
-    return {data(), storage_bytes(type, count())};
+    return {data(), ceil_div(count() * bit_width(type), 8)};
   }
   template <class T>
   [[nodiscard]] std::span<T> as() const {

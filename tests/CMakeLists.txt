@@ -1,3 +1,4 @@
+find_package(BLAS REQUIRED)
 find_package(GTest REQUIRED)
 find_package(Eigen3 REQUIRED NO_MODULE)
 # The system's Python, which sees the packages that tools/setup.sh installs.
@@ -14,10 +15,10 @@ function(ulpscope_test name)
 endfunction()
 
 add_subdirectory(reference)
-ulpscope_test(gpu SOURCES gpu/*_test.cc LIBRARIES ulpscope::gpu)
+ulpscope_test(gpu SOURCES gpu/*_test.cc LIBRARIES ulpscope::runner)
 ulpscope_test(compare LIBRARIES ulpscope::runner SOURCES compare/*_test.cc)
-ulpscope_test(library LIBRARIES ulpscope::ulpscope Eigen3::Eigen
-  SOURCES ../examples/consumer/kernel_test.cc ../examples/consumer/product_test.cc)
+ulpscope_test(library LIBRARIES ulpscope::ulpscope BLAS::BLAS Eigen3::Eigen
+  SOURCES ../examples/consumer/*_test.cc)
 target_compile_definitions(library_test PRIVATE EXAMPLES="${PROJECT_SOURCE_DIR}/examples")
 set_tests_properties(library PROPERTIES ENVIRONMENT OCL_ICD_VENDORS=pocl.icd)
 

@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include "ulpscope/base/interrupt.h"
+#include "ulpscope/bench/host.h"
+#include "ulpscope/bench/peak.h"
 #include "ulpscope/compare/diagnosis/diagnosis.h"
 #include "ulpscope/compare/report/terminal.h"
 #include "ulpscope/gpu/catalog.h"
@@ -22,40 +24,29 @@ struct BenchCommandOptions {
 
 // By default, CLBlast runs beside the built-in kernels. It is timed on layers too.
 std::vector<Kernel> kernels_to_time(const std::vector<std::string>& selectors) {
-  std::vector<Kernel> kernels = select_kernels(selectors);
-  if (selectors.empty() && has_clblast()) kernels.push_back(clblast_kernel(Op::gemm));
-  if (std::ranges::any_of(kernels, &Kernel::clblast)) {
-    kernels.push_back(clblast_kernel(Op::fully_connected));
+  std::vector<Kernel> kernels = select_kernels(selectors, operations());
+  if (selectors.empty() && has_clblast()) kernels.push_back(clblast_kernel(operation("gemm")));
+  if (std::ranges::count(kernels, "clblast", &Kernel::name) != 0) {
+    kernels.push_back(clblast_kernel(operation("fully_connected")));
   }
   return kernels;
 }
 
-// A suite lends only its shapes, since other data would take no other time.
-std::vector<Case> suite_shapes_as_cases(const Selection& selection) {
-  std::vector<Case> cases;
-  for (size_t i = 0; i < names_of(Op{}).size(); ++i) {
-    const auto op = static_cast<Op>(i);
-    for (const Sizes& sizes : suite_shapes(selection.suite, op)) {
-      cases.push_back({op, sizes, Data::normal, selection.seed});
-    }
-  }
-  return cases;
-}
-
 int bench(BenchCommandOptions& options, const Invocation& invocation) {
   Run run = new_run(invocation.command);
-  std::vector<Kernel> kernels = kernels_to_time(options.cases.kernels);
+  const std::vector<Kernel> kernels = kernels_to_time(options.cases.kernels);
   Selection selection = options.cases.selection();
   const bool by_suite = options.cases.chose_suite();
   const bool by_default = !by_suite && selection.cases.empty();
   if (by_suite || by_default) {
     selection.cases =
-        by_suite ? suite_shapes_as_cases(selection) : default_bench_cases(selection.seed);
+        bench_cases(by_suite ? std::optional(selection.suite) : std::nullopt, selection.seed);
     std::erase_if(selection.cases, [&](const Case& test) {
-      return std::ranges::count(kernels, test.op, &Kernel::op) == 0;
+      return std::ranges::none_of(kernels,
+                                  [&](const Kernel& k) { return k.contract.op == test.op; });
     });
   }
-  const Plan plan = make_plan(std::move(kernels), selection);
+  const Plan plan = make_plan(implementations_of(kernels), selection);
   record_plan(plan, run);
   if (by_suite) run.suite = name(selection.suite);
 
@@ -69,7 +60,9 @@ int bench(BenchCommandOptions& options, const Invocation& invocation) {
   const ThreadPool pool = make_thread_pool();
   catch_interrupts();
   try {
-    bench_plan(plan, sessions, settings, pool.get(), run);
+    run.devices = {host_record(pool.get())};
+    for (Session& session : sessions) run.devices.push_back(measure_peaks(session));
+    bench_plan(plan, stations_of(sessions, kernels), settings, pool.get(), run);
     close_sessions(sessions, run.results);
   } catch (const Interrupted&) {
     warn("Interrupted.\n");

@@ -2,7 +2,7 @@
 
 #include "ulpscope/base/text.h"
 #include "ulpscope/compare/check.h"
-#include "ulpscope/compare/suite/case.h"
+#include "ulpscope/compare/problem/case.h"
 #include "ulpscope/reference/parallel.h"
 #include "ulpscope/tools/operand_options.h"
 #include "ulpscope/tools/report_options.h"

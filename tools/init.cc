@@ -44,8 +44,7 @@ int init(const InitOptions& options, const Invocation& invocation) {
     throw Error(fmt::format("{} exists; move it, or choose another name with --out", out.string()));
   }
   const fs::path folder = fs::absolute(out).parent_path();
-  Starter starter{parse_name<Op>(options.op, "operation"),
-                  fs::proximate(options.source, folder).string(),
+  Starter starter{operation(options.op), fs::proximate(options.source, folder).string(),
                   read_text(options.source, kMaxSourceBytes)};
   std::string prelude;
   for (const std::string& define : options.defines) {

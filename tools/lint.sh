@@ -12,18 +12,24 @@ fi
 files() { git ls-files -z --cached --others --exclude-standard -- "$@"; }
 
 # A folder includes only its own headers and those of the folders before it.
-layers=(base reference gpu compare compare/{suite,report,run,probe,diagnosis} bench tools)
+layers=(base reference gpu compare/{problem,verdict,suite,operations,run,report,diagnosis,probe,opencl}
+  compare bench tools)
 layer_of() {
   local i
-  for ((i = ${#layers[@]} - 1; i > 0; --i)); do [[ $1 == "${layers[i]}"/* ]] && break; done
+  for ((i = 0; i < ${#layers[@]}; ++i)); do [[ $1 == "${layers[i]}"/* ]] && break; done
   echo "$i"
 }
-git grep --untracked -oP '(?<=#include "ulpscope/)[^"]+' -- "${layers[@]}" ':!compare/check_kernel.*' |
+git grep --untracked -oP '(?<=#include "ulpscope/)[^"]+' -- "${layers[@]}" |
   while IFS=: read -r file header; do
     if (($(layer_of "$header") > $(layer_of "$file"))) || [[ $file:$header == gpu/*:reference/* ]]; then
       echo "$file must not include $header" >&2 && exit 1
     fi
   done
+
+# With link-time optimisation, the linker sees two definitions of one name that differ.
+# At -O0 the compiler does little more than parse.
+cmake --preset odr --log-level=WARNING
+cmake --build --preset odr --parallel "$(nproc)"
 
 files '*.h' '*.cc' '*.cl' '*.js' | xargs -0 clang-format --dry-run --Werror
 files '*.sh' .ci/run | xargs -0 shellcheck

@@ -9,25 +9,26 @@ namespace {
 
 std::string describe(const Kernel& kernel) {
   std::vector<std::string> operands;
-  for (size_t i = 0; i < kernel.operands.size(); ++i) {
-    if (kernel.uses(i)) operands.emplace_back(name(kernel.operands[i].type));
+  for (size_t i = 0; i < kernel.contract.operands.size(); ++i) {
+    if (kernel.contract.uses(i)) operands.emplace_back(name(kernel.contract.operands[i].type));
   }
-  return fmt::format("{:<34} {:<16} {:<19} {}{}\n", kernel.name, name(kernel.op),
-                     fmt::format("{}", fmt::join(operands, " ")), record_of(kernel).claim,
+  return fmt::format("{:<34} {:<16} {:<19} {}{}\n", kernel.name, name(kernel.contract.op),
+                     fmt::format("{}", fmt::join(operands, " ")), describe(kernel.contract),
                      kernel.device.empty() ? "" : "; " + kernel.device);
 }
 
 int list(const CaseOptions& options) {
-  std::vector<Kernel> kernels = select_kernels(options.kernels);
+  std::vector<Kernel> kernels = select_kernels(options.kernels, operations());
   const Selection selection = options.selection();
   if (options.chose_suite() || !selection.cases.empty()) {
-    const Plan plan = make_plan(std::move(kernels), selection);
+    const Plan plan = make_plan(implementations_of(kernels), selection);
     for (const std::vector<const Task*>& tasks : tasks_by_case(plan)) {
       print(to_string(tasks[0]->test) + '\n');
     }
     return 0;
   }
-  if (options.kernels.empty() && has_clblast()) kernels.push_back(clblast_kernel(Op::gemm));
+  if (options.kernels.empty() && has_clblast())
+    kernels.push_back(clblast_kernel(operation("gemm")));
   print(fmt::format("{:<34} {:<16} {:<19} {}\n", "kernel", "operation", "operands",
                     "claim; devices"));
   for (const Kernel& kernel : kernels) print(describe(kernel));

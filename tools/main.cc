@@ -7,7 +7,7 @@
 #include "ulpscope/base/file.h"
 #include "ulpscope/base/interrupt.h"
 #include "ulpscope/base/text.h"
-#include "ulpscope/compare/report/result.h"
+#include "ulpscope/compare/run/result.h"
 #include "ulpscope/tools/command.h"
 
 namespace ulpscope {

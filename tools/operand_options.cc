@@ -1,13 +1,15 @@
 #include "ulpscope/tools/operand_options.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
 
 #include "ulpscope/base/error.h"
 #include "ulpscope/base/text.h"
-#include "ulpscope/compare/suite/case.h"
+#include "ulpscope/compare/problem/behaviour.h"
+#include "ulpscope/compare/problem/case.h"
 #include "ulpscope/reference/array_file.h"
 
 namespace ulpscope {
@@ -37,29 +39,44 @@ Tensor as_column(const Tensor& tensor) {
 }  // namespace
 
 std::vector<Option> OperandOptions::options() {
-  return {
-      {"--op", &op_, "OP", "gemm, fully_connected or expand; by default the operands decide"},
-      {"--a", &files_["a"], "FILE", "gemm: m by k. A FILE is x.npy or x.safetensors:TENSOR"},
-      {"--b", &files_["b"], "FILE", "gemm: k by n, or a vector of k"},
-      {"--c", &files_["c"], "FILE", "gemm: m by n, which beta scales"},
-      {"--alpha", &alpha_, "X", "gemm: 1 by default"},
-      {"--beta", &beta_, "X", "gemm: 0 by default"},
-      {"--input", &files_["input"], "FILE", "fully_connected: batch by inputs. expand: NCHW"},
-      {"--weights", &files_["weights"], "FILE", "fully_connected: outputs by inputs"},
-      {"--bias", &files_["bias"], "FILE", "fully_connected: one value an output"},
-      {"--times", &times_, "N,C,H,W", "expand: the factors"},
-      {"--mode", &mode_, "MODE", "expand: tile (the default) or repeat"},
-      {"--type", &types_, "OPERAND=TYPE", "A type that a file cannot mark, as in weights=f16alt"}};
+  std::map<std::string, std::vector<std::string>> helps;
+  std::vector<std::string_view> names;
+  for (const Operation& op : operations()) {
+    names.push_back(op.name);
+    for (size_t i = 0; i < op.operands.size() - size_t{!op.has_scalars}; ++i) {
+      helps[std::string(op.operands[i])].push_back(
+          fmt::format("{}: {}", op.name, fmt::join(op.axes[i], " by ")));
+    }
+  }
+  std::vector<Option> all = {
+      {"--op", &op_, "OP",
+       fmt::format("{}; by default the operands decide", fmt::join(names, ", "))}};
+  for (const auto& [operand, help] : helps) {
+    all.push_back(
+        {"--" + operand, &files_[operand], "FILE", fmt::to_string(fmt::join(help, ". "))});
+  }
+  all[1].help += ". A FILE is x.npy or x.safetensors:TENSOR";
+  all.insert(all.end(), {{"--alpha", &alpha_, "X", "gemm: 1 by default"},
+                         {"--beta", &beta_, "X", "gemm: 0 by default. It scales --c"},
+                         {"--times", &times_, "N,C,H,W", "expand: the factors"},
+                         {"--mode", &mode_, "MODE", "expand: tile (the default) or repeat"},
+                         {"--type", &types_, "OPERAND=TYPE",
+                          "A type that a file cannot mark, as in weights=f16alt"}});
+  return all;
 }
 
 bool OperandOptions::any() const { return !flags().empty(); }
 
 Op OperandOptions::chosen_op() const {
-  if (!op_.empty()) return parse_name<Op>(op_, "operation");
-  const auto has = [&](const char* operand) { return !files_.at(operand).empty(); };
-  if (has("a") || has("b") || has("c")) return Op::gemm;
-  if (has("weights") || has("bias")) return Op::fully_connected;
-  if (!times_.empty()) return Op::expand;
+  if (!op_.empty()) return operation(op_);
+  const auto fit = [&](const Operation& op) {
+    return int{op.has_times && !times_.empty()} +
+           std::ranges::count_if(files_, [&](const auto& file) {
+             return !file.second.empty() && std::ranges::count(op.operands, file.first) != 0;
+           });
+  };
+  const Op best = &*std::ranges::max_element(operations(), {}, fit);
+  if (std::ranges::count(operations(), fit(*best), fit) == 1) return best;
   throw Error("give the operands: --a and --b, --input and --weights, or --input and --times");
 }
 
@@ -69,7 +86,7 @@ std::optional<Type> OperandOptions::type_of(std::string_view operand) const {
   for (const std::string& text : types_) {
     const std::vector<std::string_view> halves = split(text, '=');
     if (halves.size() != 2) throw Error(fmt::format("bad --type '{}'; give OPERAND=TYPE", text));
-    if (halves[0] != "got") index_of(operand_names(op), halves[0], "operand");
+    if (halves[0] != "got") index_of(op->operands, halves[0], "operand");
     if (halves[0] == operand) type = parse_operand_type(halves[1]);
   }
   return type;
@@ -82,22 +99,23 @@ Operands OperandOptions::read() {
   if (!std::isfinite(operands.alpha) || !std::isfinite(operands.beta)) {
     throw Error("alpha and beta must be finite f32 numbers");
   }
-  if ((alpha_ || beta_) && !operation(op).has_scalars) {
+  if ((alpha_ || beta_) && !op->has_scalars) {
     throw Error(fmt::format("{} takes no --alpha or --beta", name(op)));
   }
-  if ((!times_.empty() || !mode_.empty()) && op != Op::expand) {
-    throw Error("only expand takes --times and --mode");
-  }
+  if (!times_.empty() && !op->has_times) throw Error(fmt::format("{} takes no --times", name(op)));
+  if (!mode_.empty() && op->modes.empty()) throw Error(fmt::format("{} takes no --mode", name(op)));
   if (!files_.at("c").empty() && !beta_) throw Error("--c needs --beta, which scales it");
-  if (op == Op::expand && times_.empty()) throw Error("expand needs --times N,C,H,W");
-  if (op == Op::expand) operands.times = parse_times(times_);
-  if (!mode_.empty()) operands.mode = parse_name<ExpandMode>(mode_, "mode");
+  if (op->has_times && times_.empty()) {
+    throw Error(fmt::format("{} needs --times N,C,H,W", name(op)));
+  }
+  if (op->has_times) operands.times = parse_times(times_);
+  if (!mode_.empty()) operands.mode = index_of(op->modes, mode_, "mode");
   for (const auto& [operand, source] : files_) {
     if (source.empty()) continue;
-    const size_t number = index_of(operand_names(op), operand, fmt::format("{} operand", name(op)));
+    const size_t number = index_of(op->operands, operand, fmt::format("{} operand", name(op)));
     operands.tensors[number] = read_array(source, type_of(operand));
   }
-  b_is_vector_ = op == Op::gemm && operands.tensors[1].shape.size() == 1;
+  b_is_vector_ = !files_.at("b").empty() && operands.tensors[1].shape.size() == 1;
   if (b_is_vector_) {
     for (Tensor& tensor : std::span(operands.tensors).subspan(1)) tensor = as_column(tensor);
   }
@@ -113,8 +131,8 @@ Shape OperandOptions::product_shape(const Operands& operands) const {
 
 Tensor OperandOptions::read_output(Op op, const std::string& source) const {
   std::optional<Type> type = type_of("got");
-  if (!type) type = type_of(operand_names(op).back());
-  if (!type && op == Op::expand) type = type_of("input");
+  if (!type) type = type_of(op->operands.back());
+  if (!type && op->copies) type = type_of("input");
   const Tensor output = read_array(source, type);
   return b_is_vector_ ? as_column(output) : output;
 }

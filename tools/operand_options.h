@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "ulpscope/compare/verdict/problem.h"
+#include "ulpscope/compare/problem/problem.h"
 #include "ulpscope/tools/command.h"
 
 namespace ulpscope {

@@ -23,16 +23,17 @@ int probe(ProbeOptions& options, const Invocation& invocation) {
   Run run = new_run(invocation.command);
   const Case test = parse_case(options.test);
   constexpr int64_t kMaxTerms = 2048;
-  if (test.op == Op::expand || test.sizes[2] > kMaxTerms) {
+  if (test.op->copies || test.sizes[2] > kMaxTerms) {
     throw Error(fmt::format("a probe takes a product of at most {} terms", kMaxTerms));
   }
-  const std::vector<Kernel> kernels =
-      options.kernels.empty() ? std::vector<Kernel>() : select_kernels(options.kernels);
-  for (const Kernel& kernel : kernels) {
-    if (kernel.op == Op::expand || kernel.claim.accumulate == Accumulate::i32) {
-      throw Error(fmt::format("{} does no floating-point arithmetic to probe", kernel.name));
+  const std::vector<Kernel> kernels = options.kernels.empty()
+                                          ? std::vector<Kernel>()
+                                          : select_kernels(options.kernels, operations());
+  for (const Implementation& kernel : implementations_of(kernels)) {
+    if (kernel.contract.op->copies || kernel.contract.claim.accumulate == Accumulate::i32) {
+      throw Error(fmt::format("{} does no floating-point arithmetic to probe", kernel.record.name));
     }
-    run.kernels.push_back(record_of(kernel));
+    run.kernels.push_back(kernel.record);
   }
   options.reports.prepare();
   const ThreadPool pool = make_thread_pool();
@@ -40,13 +41,11 @@ int probe(ProbeOptions& options, const Invocation& invocation) {
     try {
       probe_device(session, run.findings);
     } catch (const WorkerLost& lost) {
-      record_loss(lost, run.results.emplace_back(
-                            Result{"probe", std::string(kDriverSubject), session.device().name}));
+      run.results.push_back(result_of(lost, "probe", session.device()));
     }
-    for (const Kernel& kernel : kernels) {
-      if (!is_reported_on(session.device(), kernel, kernels)) continue;
-      if (const auto refusal =
-              probe_kernel(session, kernel, test.sizes, pool.get(), run.findings)) {
+    for (const auto& subject : station_of(session, kernels)) {
+      if (!subject) continue;
+      if (const auto refusal = probe_kernel(*subject, test.sizes, pool.get(), run.findings)) {
         run.results.push_back(*refusal);
       }
     }

@@ -17,7 +17,7 @@ int write_reference(ReferenceOptions& options) {
   const Operands operands = options.operands.read();
   const Type type = options.round.empty() ? Type::f64 : parse_name<Type>(options.round, "type");
   sizes_of(operands);
-  const bool rounds = operands.op != Op::expand && !is_integer(operands.tensors[0].type);
+  const bool rounds = operands.rounds();
   if (is_integer(type) || (!rounds && (options.flush || !options.round.empty()))) {
     throw Error("--round and --flush are for floating-point products and types");
   }
@@ -26,7 +26,7 @@ int write_reference(ReferenceOptions& options) {
   const Flush flush = options.flush ? Flush::yes : Flush::no;
   Tensor result = reference_result(operands, pool.get(), flush);
   if (type != Type::f64) result = round_to(result, type, pool.get(), flush);
-  if (operands.op != Op::expand) result.shape = options.operands.product_shape(operands);
+  if (!operands.op->copies) result.shape = options.operands.product_shape(operands);
   write_npy(options.out, result);
   return 0;
 }

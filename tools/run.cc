@@ -3,11 +3,11 @@
 #include "ulpscope/base/error.h"
 #include "ulpscope/base/interrupt.h"
 #include "ulpscope/base/text.h"
-#include "ulpscope/compare/diagnosis/diagnosis.h"
+#include "ulpscope/compare/campaign.h"
+#include "ulpscope/compare/report/journal.h"
 #include "ulpscope/compare/report/json.h"
 #include "ulpscope/compare/report/terminal.h"
 #include "ulpscope/compare/run/given.h"
-#include "ulpscope/compare/run/journal.h"
 #include "ulpscope/gpu/catalog.h"
 #include "ulpscope/reference/parallel.h"
 #include "ulpscope/tools/operand_options.h"
@@ -47,7 +47,8 @@ void adopt(const Operands& given, bool chose_kernels, std::vector<Kernel>& kerne
   if (chose_kernels) return;
   const Type type = std::ranges::find_if_not(given.tensors, &Tensor::empty)->type;
   std::erase_if(kernels, [&](const Kernel& kernel) {
-    return is_integer(kernel.operands[0].type) != is_integer(type) || kernel.mode != given.mode;
+    return is_integer(kernel.contract.operands[0].type) != is_integer(type) ||
+           kernel.contract.mode != given.mode;
   });
 }
 
@@ -69,7 +70,7 @@ std::vector<Result> earlier_results(const RunOptions& options, const Run& run) {
 
 int run_kernels(RunOptions& options, const Invocation& invocation) {
   Run run = new_run(invocation.command);
-  std::vector<Kernel> kernels = select_kernels(options.cases.kernels);
+  std::vector<Kernel> kernels = select_kernels(options.cases.kernels, operations());
   Selection selection = options.cases.selection();
   selection.shard = parse_shard(options.shard);
   const ThreadPool pool = make_thread_pool();
@@ -85,7 +86,7 @@ int run_kernels(RunOptions& options, const Invocation& invocation) {
     problems = given_problems(given, pool.get());
     given_fingerprint = fingerprint(given);
   }
-  const Plan plan = make_plan(std::move(kernels), selection);
+  const Plan plan = make_plan(implementations_of(kernels), selection);
   record_plan(plan, run);
   run.plan.insert(0, given_fingerprint);
   options.reports.prepare();
@@ -102,30 +103,27 @@ int run_kernels(RunOptions& options, const Invocation& invocation) {
   if (const std::string path = options.reports.journal(); !path.empty()) {
     journal.emplace(path, run, options.resume);
   }
-  const DiagnosisOptions diagnosis{invocation.program, options.operands.flags(),
-                                   options.repro_folder};
-  try {
-    Progress progress;
-    size_t done = 0, failed = 0;
-    const auto finished = [&](const Result& result, size_t left) {
-      if (journal) journal->append(result);
-      failed += size_t{is_failure(result.status)};
-      ++done;
-      progress.show(fmt::format("{} of {} cases, {} failed", done, done + left, failed));
-    };
-    run_plan(plan, sessions, {problems, finished}, pool.get(), run.results);
-    options.reports.apply_baseline(run);
-    const ProblemSource noted = [&](const Recipe& recipe) {
-      progress.show("shrinking failures");
-      return problems(recipe);
-    };
-    diagnose(plan, sessions, noted, pool.get(), diagnosis, run.results);
-    close_sessions(sessions, run.results);
-  } catch (const Interrupted&) {
+  Progress progress;
+  size_t done = 0, failed = 0;
+  const auto finished = [&](const Result& result, size_t left) {
+    if (journal) journal->append(result);
+    failed += size_t{is_failure(result.status)};
+    ++done;
+    progress.show(fmt::format("{} of {} cases, {} failed", done, done + left, failed));
+  };
+  const auto shrinking = [&] { progress.show("shrinking failures"); };
+  std::vector<Station> stations = stations_of(sessions, kernels);
+  conduct(plan, stations,
+          {{problems, finished},
+           {invocation.program, options.operands.flags(), options.repro_folder, shrinking},
+           [&](Run& judged) { options.reports.apply_baseline(judged); },
+           [&](std::vector<Result>& results) { close_sessions(sessions, results); }},
+          pool.get(), run);
+  progress.clear();
+  if (interrupt_signal() != 0) {
     warn(journal ? "Interrupted. To go on, repeat the command with --resume.\n" : "Interrupted.\n");
   }
   std::ranges::move(lost_drivers, std::back_inserter(run.results));
-  add_commands(plan, diagnosis, run.results);
   const std::string news = options.reports.apply_baseline(run);
   options.reports.publish(run, run_text(run, news));
   // What was not run can be taken up again from the journal.

@@ -4,6 +4,7 @@
 
 #include "ulpscope/base/error.h"
 #include "ulpscope/base/text.h"
+#include "ulpscope/compare/campaign.h"
 #include "ulpscope/gpu/discovery.h"
 
 namespace ulpscope {
@@ -42,8 +43,8 @@ std::vector<Option> CaseOptions::options() {
 Selection CaseOptions::selection() const {
   const std::optional<uint64_t> seed = parse_number<uint64_t>(seed_);
   if (!seed) throw Error(fmt::format("bad seed '{}'; give a whole number, not negative", seed_));
-  Selection selection{suite_.empty() ? Suite::quick : parse_name<Suite>(suite_, "suite"), *seed};
-  for (const std::string& text : cases_) selection.cases.push_back(parse_case(text, *seed));
+  Selection selection = selection_of(
+      suite_.empty() ? Suite::quick : parse_name<Suite>(suite_, "suite"), cases_, *seed);
   for (const std::string& path : case_files_) {
     std::ranges::move(read_cases(path, *seed), std::back_inserter(selection.cases));
   }

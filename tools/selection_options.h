@@ -4,6 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "ulpscope/compare/opencl/sessions.h"
+#include "ulpscope/compare/problem/behaviour.h"
 #include "ulpscope/compare/run/runner.h"
 #include "ulpscope/tools/command.h"
 

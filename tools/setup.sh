@@ -13,8 +13,8 @@ for purpose in "$@"; do
   case $purpose in
     test)
       packages+=(
-        dpkg-dev file libbenchmark-dev libgmock-dev libgtest-dev libmpfr-dev librapidcheck-dev
-        mesa-opencl-icd procps python3-jsonschema python3-numpy python3-pytest
+        dpkg-dev file libbenchmark-dev libgmock-dev libgtest-dev libmpfr-dev libopenblas-dev
+        librapidcheck-dev mesa-opencl-icd procps python3-jsonschema python3-numpy python3-pytest
       )
       optional+=(chromium oclgrind)
       ;;

@@ -20,11 +20,11 @@ constexpr size_t kMultiplyAdds = size_t{1} << 29;
 std::vector<Factors> float_products(const Arrays& data) {
   std::vector<Factors> all;
   for (size_t size = 64; size <= 4096; size *= 2) {
-    all.push_back(factors(data, Op::gemm, Type::f32, size, size, size));
+    all.push_back(factors(data, Layout::gemm, Type::f32, size, size, size));
   }
   const size_t odd[][3] = {{67, 65, 63},     {191, 193, 197}, {333, 777, 555}, {1023, 1025, 1027},
                            {3001, 17, 2003}, {1, 5003, 9001}, {7, 5003, 9001}};
-  for (const auto& [m, n, k] : odd) all.push_back(factors(data, Op::gemm, Type::f32, m, n, k));
+  for (const auto& [m, n, k] : odd) all.push_back(factors(data, Layout::gemm, Type::f32, m, n, k));
   // Inputs, outputs and batch, from AlexNet, VGG-A, OverFeat and a language model.
   const size_t layers[][3] = {{9216, 4096, 128}, {4096, 4096, 128},  {4096, 1000, 128},
                               {25088, 4096, 64}, {36864, 3072, 128}, {3072, 4096, 128},
@@ -32,7 +32,7 @@ std::vector<Factors> float_products(const Arrays& data) {
   for (const Type type : {Type::f32, Type::f16}) {
     for (const auto& [inputs, outputs, large] : layers) {
       for (const size_t batch : {size_t{1}, size_t{8}, large}) {
-        all.push_back(factors(data, Op::fully_connected, type, batch, outputs, inputs));
+        all.push_back(factors(data, Layout::layer, type, batch, outputs, inputs));
       }
     }
   }
@@ -48,8 +48,8 @@ void check_peers(const Arrays& data, pthreadpool_t pool) {
 #endif
   const auto close = [](double a, double b) { return std::abs(a - b) < 1e-10; };
   for (const size_t m : {1, 300}) {
-    for (const Factors& product : {factors(data, Op::gemm, Type::f32, m, 101, 203),
-                                   factors(data, Op::fully_connected, Type::f16, m, 401, 203)}) {
+    for (const Factors& product : {factors(data, Layout::gemm, Type::f32, m, 101, 203),
+                                   factors(data, Layout::layer, Type::f16, m, 401, 203)}) {
       const Tensor wanted = multiply({product.a, product.b}, pool);
       for (const Peer peer : peers) {
         if (!std::ranges::equal(peer(product.a, product.b, pool).as<double>(), wanted.as<double>(),

@@ -28,10 +28,10 @@ Arrays make_arrays(pthreadpool_t pool) {
   return {normal_values(Type::f32, pool), normal_values(Type::f16, pool)};
 }
 
-Factors factors(const Arrays& data, Op op, Type type, size_t m, size_t n, size_t k) {
+Factors factors(const Arrays& data, Layout layout, Type type, size_t m, size_t n, size_t k) {
   const Type a_type = is_integer(type) ? type : Type::f32;
   const void* weights = (type == Type::f16 ? data.halves : data.floats).data();
-  const bool gemm = op == Op::gemm;
+  const bool gemm = layout == Layout::gemm;
   return {fmt::format("{}/{}/{}x{}x{}", gemm ? "gemm" : "layer", name(type), m, n, k),
           {data.floats.as<float>().last(m * k).data(), a_type, m, k, k, 1},
           {weights, type, k, n, gemm ? n : 1, gemm ? 1 : k}};

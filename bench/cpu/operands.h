@@ -24,7 +24,10 @@ struct Factors {
   [[nodiscard]] double flops() const { return 2.0 * a.rows * a.cols * b.cols; }
 };
 
+// A layer has its second factor transposed.
+enum class Layout { gemm, layer };
+
 // B comes from the start of its array, and A from the end. Integers are the floats' bits.
-Factors factors(const Arrays& data, Op op, Type type, size_t m, size_t n, size_t k);
+Factors factors(const Arrays& data, Layout layout, Type type, size_t m, size_t n, size_t k);
 
 }  // namespace ulpscope

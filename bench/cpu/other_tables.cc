@@ -50,7 +50,7 @@ void print_small_calls(const Timings& timings, const std::vector<std::string>& n
 Table add_integer_products(const Arrays& data, pthreadpool_t pool) {
   std::vector<Duel> duels;
   for (const size_t size : {64, 256, 1023, 2048}) {
-    const Factors product = factors(data, Op::gemm, Type::i32, size, size, size);
+    const Factors product = factors(data, Layout::gemm, Type::i32, size, size, size);
     Timings::add(product.name, "reference", [=] { multiply({product.a, product.b}, pool); });
     Timings::add(product.name, "eigen", [=] { eigen_product(product.a, product.b, pool); });
     duels.push_back({product.name, product.flops()});
@@ -72,7 +72,8 @@ Table add_expands(const Arrays& data, pthreadpool_t pool) {
       const Times times = sizes.second;
       const size_t count = input.count() * times[0] * times[1] * times[2] * times[3];
       const std::string row =
-          fmt::format("{}/{}/{}", name(mode), fmt::join(input.shape, "x"), fmt::join(times, "x"));
+          fmt::format("{}/{}/{}", (mode == ExpandMode::tile ? "tile" : "repeat"),
+                      fmt::join(input.shape, "x"), fmt::join(times, "x"));
       Timings::add(row, "reference", [=] { expand(input, times, mode, pool); });
       Timings::add(row, "memcpy", [=] {
         const Tensor copy = make_tensor(Type::u8, {4 * count});
@@ -90,7 +91,7 @@ Table add_expands(const Arrays& data, pthreadpool_t pool) {
 Table add_small_calls(const Arrays& data, pthreadpool_t pool) {
   std::vector<std::string> rows;
   for (const size_t size : {1, 7, 17, 64}) {
-    const Factors product = factors(data, Op::gemm, Type::f16, size, size, size);
+    const Factors product = factors(data, Layout::gemm, Type::f16, size, size, size);
     const MatrixView a = product.a, b = product.b;
     const Tensor out = make_tensor(Type::f64, {size, size});
     const std::span<const float> floats = data.floats.as<float>().first(size * size);

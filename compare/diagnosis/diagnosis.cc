@@ -13,20 +13,31 @@
 namespace ulpscope {
 namespace {
 
-std::string command_for(const Kernel& kernel, const Result& result,
+std::string command_for(const Implementation& kernel, const Result& result,
                         const DiagnosisOptions& options) {
+  if (kernel.selector.empty()) return "";
   return printable(
       fmt::format("{} run --kernel {} --device {} --case {}{}", shell_word(options.program),
                   shell_word(kernel.selector), shell_word(result.device),
                   result.smallest.empty() ? result.test : result.smallest, options.flags));
 }
 
+// CLBlast's two operations share a name.
+size_t number_of(const Plan& plan, const Result& result) {
+  return std::ranges::find_if(plan.kernels,
+                              [&](const Implementation& kernel) {
+                                return kernel.record.name == result.kernel &&
+                                       kernel.contract.op == result.named->op;
+                              }) -
+         plan.kernels.begin();
+}
+
 // The example, and others from all through the group. A change must mend them all to be suggested.
 std::vector<Case> spread_of(const FailureGroup& group) {
   constexpr size_t kCount = 12;
-  std::vector<Case> cases{parse_case(group.example->test)};
+  std::vector<Case> cases{*group.example->named};
   for (size_t i = 0; i < group.members.size(); i += 1 + group.members.size() / kCount) {
-    cases.push_back(parse_case(group.members[i]->test));
+    cases.push_back(*group.members[i]->named);
   }
   return cases;
 }
@@ -36,23 +47,23 @@ struct Diagnosis {
   std::string evidence;
 };
 
-Diagnosis investigate(const FailureGroup& group, const Kernel& kernel, Session& session,
-                      Sessions& sessions, const Attempt& attempt) {
+Diagnosis investigate(const FailureGroup& group, Subject& subject,
+                      std::span<Subject* const> elsewhere, const Attempt& attempt) {
   const auto fails = [&](const Case& test) {
-    const Result result = attempt(session, kernel, test).result;
+    const Result result = attempt(subject, test).result;
     return is_failure(result.status) && failure_kind(result) == group.kind;
   };
   const std::optional<Verdict>& verdict = group.example->verdict;
-  Case smallest = parse_case(group.example->test);
+  Case smallest = *group.example->named;
   // Each crash costs a new worker.
-  if (smallest.data != Data::given) smallest = shrink(kernel, smallest, verdict ? 100 : 15, fails);
+  if (smallest.data != Data::given)
+    smallest = shrink(subject.contract(), smallest, verdict ? 100 : 15, fails);
   if (!fails(smallest)) {
     return {smallest, "it does not fail every time: suspect a race, or memory that is never set"};
   }
-  std::string evidence = gather_evidence(kernel, smallest, session, sessions, attempt);
-  if (verdict && verdict->rule >= Rule::unwritten && !kernel.clblast) {
-    const std::string change =
-        suggest_change(kernel, spread_of(group), group.typical, session, attempt);
+  std::string evidence = gather_evidence(subject, smallest, elsewhere, attempt);
+  if (verdict && verdict->rule >= Rule::unwritten) {
+    const std::string change = suggest_change(subject, spread_of(group), group.typical, attempt);
     if (!change.empty()) {
       evidence +=
           fmt::format("{}the failing cases that were tried again pass with {} in the kernel file",
@@ -66,53 +77,55 @@ Diagnosis investigate(const FailureGroup& group, const Kernel& kernel, Session& 
 
 void add_commands(const Plan& plan, const DiagnosisOptions& options, std::vector<Result>& results) {
   for (Result& result : results) {
-    const auto kernel = std::ranges::find(plan.kernels, result.kernel, &Kernel::name);
-    if (is_failure(result.status) && kernel != plan.kernels.end()) {
-      result.command = command_for(*kernel, result, options);
-    }
+    if (!is_failure(result.status) || !result.named) continue;
+    result.command = command_for(plan.kernels[number_of(plan, result)], result, options);
   }
 }
 
-void diagnose(const Plan& plan, Sessions& sessions, const ProblemSource& problems,
-              pthreadpool_t pool, const DiagnosisOptions& options, std::vector<Result>& results) {
-  const Attempt attempt = [&](Session& session, const Kernel& kernel, const Case& test) {
-    return try_case(session, kernel, test, problems, pool);
+void diagnose(const Plan& plan, std::span<Station> stations, const ProblemSource& problems,
+              pthreadpool_t pool, const DiagnosisOptions& options, Run& run) {
+  std::vector<Result>& results = run.results;
+  const Attempt attempt = [&](Subject& subject, const Case& test) {
+    options.progress();
+    return try_case(subject, test, problems, pool);
   };
   const auto editable = [&](const Result* result) -> Result& {
     return results[result - results.data()];
   };
   for (const Row& row : rows_of(results)) {
-    const auto kernel = std::ranges::find(plan.kernels, row.kernel, &Kernel::name);
-    Session& session =
-        *std::ranges::find(sessions, row.device, [](const Session& s) { return s.device().name; });
+    const size_t number = number_of(plan, *row.results[0]);
+    std::vector<Subject*> elsewhere;
+    for (const Station& station : stations) {
+      if (station[number]) elsewhere.push_back(station[number].get());
+    }
+    Subject& subject = **std::ranges::find(elsewhere, row.device, &Subject::device);
+    std::erase(elsewhere, &subject);
     std::optional<std::string> wrong_layout;  // Looked for once, and only if there is news.
     for (const FailureGroup& group : group_failures(row)) {
       Result& example = editable(group.example);
       // Each further hang would cost a whole deadline, and a lost build has no case to shrink.
-      const bool can_repeat = example.verdict || (example.status == Status::crash &&
-                                                  example.phase == name(Action::run));
+      const bool can_repeat =
+          example.verdict || (example.status == Status::crash && example.phase == Action::run);
       const bool is_news =
           example.smallest.empty() && !std::ranges::all_of(group.members, &Result::known);
       if (can_repeat && is_news) {
-        if (!wrong_layout) wrong_layout = find_wrong_layout(*kernel, session, attempt);
+        if (!wrong_layout) wrong_layout = find_wrong_layout(subject, attempt);
         const Diagnosis found = wrong_layout->empty()
-                                    ? investigate(group, *kernel, session, sessions, attempt)
-                                    : Diagnosis{parse_case(example.test), *wrong_layout};
+                                    ? investigate(group, subject, elsewhere, attempt)
+                                    : Diagnosis{*example.named, *wrong_layout};
         example.smallest = to_string(found.smallest);
-        example.command = command_for(*kernel, example, options);
+        example.command = command_for(plan.kernels[number], example, options);
         for (const Result* member : group.members) {
-          if (!found.evidence.empty() && member->evidence.empty()) {
-            add_evidence(editable(member), found.evidence);
-          }
+          if (member->evidence.empty()) editable(member).evidence = found.evidence;
         }
       }
       if (!options.repro_folder.empty()) {
         const Case test = parse_case(example.smallest.empty() ? example.test : example.smallest);
-        save_repro(options.repro_folder, *kernel, session.device(), attempt(session, *kernel, test),
-                   example);
+        save_repro(options.repro_folder, subject, run, attempt(subject, test), example);
       }
       if (example.verdict && example.verdict->rule == Rule::stray_access) {
-        for (Session& damaged : sessions) damaged.abandon();
+        subject.restart();
+        for (Subject* damaged : elsewhere) damaged->restart();
       }
     }
   }

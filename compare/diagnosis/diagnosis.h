@@ -9,9 +9,10 @@
 namespace ulpscope {
 
 struct DiagnosisOptions {
-  std::string program = "ulpscope";    // How printed commands start.
-  std::string flags;                   // What else they need, such as the operands' files.
-  std::filesystem::path repro_folder;  // Empty for none.
+  std::string program = "ulpscope";        // How printed commands start.
+  std::string flags;                       // What else they need, such as the operands' files.
+  std::filesystem::path repro_folder;      // Empty for none.
+  std::function<void()> progress = [] {};  // Called before each attempt.
 };
 
 // Gives each failure its command.
@@ -19,7 +20,7 @@ void add_commands(const Plan& plan, const DiagnosisOptions& options, std::vector
 
 // Gives each group's example its smallest case, and each member the evidence. Known failures, and
 // groups that have been diagnosed, are left as they are.
-void diagnose(const Plan& plan, Sessions& sessions, const ProblemSource& problems,
-              pthreadpool_t pool, const DiagnosisOptions& options, std::vector<Result>& results);
+void diagnose(const Plan& plan, std::span<Station> stations, const ProblemSource& problems,
+              pthreadpool_t pool, const DiagnosisOptions& options, Run& run);
 
 }  // namespace ulpscope

@@ -6,14 +6,12 @@
 #include <algorithm>
 #include <cmath>
 
-#include "ulpscope/compare/probe/device_probe.h"
-
 namespace ulpscope {
 namespace {
 
 struct Change {
   std::string text;
-  Kernel kernel;
+  Contract contract;
 };
 
 bool turns_infinity_to_nan(const Verdict* verdict) {
@@ -24,31 +22,29 @@ bool turns_infinity_to_nan(const Verdict* verdict) {
 }
 
 // Bit i of `flipped` gives the other layout to the first factor, the second, or the output.
-Change with_other_layouts(const Kernel& kernel, unsigned flipped) {
-  Change change{"", kernel};
+Change with_other_layouts(const Contract& contract, unsigned flipped) {
+  Change change{"", contract};
   for (size_t i = 0; i < 3; ++i) {
     if ((flipped >> i & 1) == 0) continue;
-    const size_t operand = i < 2 ? i : output_operand(kernel.op);
-    const bool is_col = change.kernel.operands[operand].column_major ^= true;
+    const size_t operand = i < 2 ? i : output_operand(contract.op);
+    const bool is_col = change.contract.operands[operand].column_major ^= true;
     change.text += fmt::format("{}layout = \"{}\" for {}", change.text.empty() ? "" : " and ",
-                               is_col ? "col" : "row", operand_names(kernel.op)[operand]);
+                               is_col ? "col" : "row", contract.op->operands[operand]);
   }
   return change;
 }
 
 // The mildest come first.
-std::vector<Change> changes_to(const Kernel& kernel, std::span<const Verdict* const> typical) {
+std::vector<Change> changes_to(const Contract& contract, std::span<const Verdict* const> typical) {
   std::vector<Change> changes;
-  const auto add = [&](std::string text) -> Kernel& {
-    return changes.emplace_back(Change{std::move(text), kernel}).kernel;
+  const auto add = [&](std::string text) -> Contract& {
+    return changes.emplace_back(Change{std::move(text), contract}).contract;
   };
-  if (kernel.op == Op::expand) {
-    const ExpandMode other =
-        kernel.mode == ExpandMode::tile ? ExpandMode::repeat : ExpandMode::tile;
-    add(fmt::format("mode = \"{}\"", name(other))).mode = other;
-    return changes;
+  for (size_t mode = 0; mode < contract.op->modes.size(); ++mode) {
+    if (mode != contract.mode)
+      add(fmt::format("mode = \"{}\"", contract.op->modes[mode])).mode = mode;
   }
-  if (kernel.claim.accumulate == Accumulate::i32) return changes;
+  if (contract.op->copies || contract.claim.accumulate == Accumulate::i32) return changes;
   // A weaker claim hides many faults that it does not describe.
   const auto shows_bits_of = [&](const Claim& claim) {
     const int bits = kept_format(Type::f32, claim).precision;
@@ -68,25 +64,22 @@ std::vector<Change> changes_to(const Kernel& kernel, std::span<const Verdict* co
 
 }  // namespace
 
-std::string gather_evidence(const Kernel& kernel, const Case& test, Session& own,
-                            Sessions& sessions, const Attempt& attempt) {
+std::string gather_evidence(Subject& subject, const Case& test, std::span<Subject* const> elsewhere,
+                            const Attempt& attempt) {
   std::vector<std::string> facts, passing, failing;
   bool unoptimised_passes = false;
-  if (!kernel.clblast) {
-    Kernel unoptimised = kernel;
-    unoptimised.options += " -cl-opt-disable";
-    const Status status = attempt(own, unoptimised, test).result.status;
+  if (const auto unoptimised = subject.unoptimised()) {
+    const Status status = attempt(*unoptimised, test).result.status;
     unoptimised_passes = status == Status::pass;
     if (status != Status::skip && status != Status::build_error) {
       facts.emplace_back(unoptimised_passes ? "passes with -cl-opt-disable"
                                             : "also fails with -cl-opt-disable");
     }
   }
-  for (Session& other : sessions) {
-    if (&other == &own) continue;
-    const Result result = attempt(other, kernel, test).result;
-    const bool ran = result.verdict || result.phase == name(Action::run);
-    if (ran) (result.status == Status::pass ? passing : failing).push_back(other.device().name);
+  for (Subject* other : elsewhere) {
+    const Result result = attempt(*other, test).result;
+    const bool ran = result.verdict || result.phase == Action::run;
+    if (ran) (result.status == Status::pass ? passing : failing).push_back(other->device);
   }
   if (!passing.empty()) facts.push_back(fmt::format("passes on {}", fmt::join(passing, " and ")));
   if (!failing.empty()) {
@@ -96,13 +89,8 @@ std::string gather_evidence(const Kernel& kernel, const Case& test, Session& own
   const std::string evidence = fmt::format("it {}", fmt::join(facts, ", "));
   // Some drivers cut long loops short, and that can explain only a case with enough work.
   if (failing.empty() && work(test.sizes) >= 1000) {
-    try {
-      const std::string fault = loop_fault(own);
-      if (!fault.empty()) {
-        return fmt::format("{}, and on this device {}: suspect the driver", evidence, fault);
-      }
-    } catch (const WorkerLost&) {
-      return evidence + ", and a plain loop crashes or hangs on this device: suspect the driver";
+    if (const std::string fault = subject.device_fault(); !fault.empty()) {
+      return fmt::format("{}, and on this device {}: suspect the driver", evidence, fault);
     }
   }
   const std::string_view suspect =
@@ -114,17 +102,19 @@ std::string gather_evidence(const Kernel& kernel, const Case& test, Session& own
   return fmt::format("{}: suspect {}", evidence, suspect);
 }
 
-std::string find_wrong_layout(const Kernel& kernel, Session& session, const Attempt& attempt) {
+std::string find_wrong_layout(const Subject& subject, const Attempt& attempt) {
+  const Contract& contract = subject.contract();
   // Whole tiles, no gaps and a C that may be read avoid the usual faults of a kernel. With three
   // different sizes, no wrong layout passes.
-  Case plain{kernel.op, make_sizes({64, 128, 32}), Data::exact};
-  if (kernel.beta.swept) plain.beta = 1;
-  const std::optional<Case> test = nearest_admitted(kernel, plain);
-  if (kernel.op == Op::expand || kernel.clblast || !test) return "";
+  Case plain{contract.op, make_sizes({64, 128, 32}), Data::exact};
+  if (contract.beta.swept) plain.beta = 1;
+  const std::optional<Case> test = nearest_admitted(contract, plain);
+  if (contract.op->copies || !test || !subject.under(contract)) return "";
   for (const unsigned flipped : {0, 1, 2, 4, 3, 5, 6, 7}) {
-    const Change change = with_other_layouts(kernel, flipped);
-    const Result result = attempt(session, change.kernel, *test).result;
-    if (result.verdict && result.verdict->rule == Rule::stray_access) session.abandon();
+    const Change change = with_other_layouts(contract, flipped);
+    const auto changed = subject.under(change.contract);
+    const Result result = attempt(*changed, *test).result;
+    if (result.verdict && result.verdict->rule == Rule::stray_access) changed->restart();
     if (result.status == Status::pass && flipped != 0) {
       return fmt::format("{} fails as described, and passes with {}: suspect the kernel file",
                          shape_text(*test), change.text);
@@ -134,14 +124,14 @@ std::string find_wrong_layout(const Kernel& kernel, Session& session, const Atte
   return "";
 }
 
-std::string suggest_change(const Kernel& kernel, std::span<const Case> failing,
-                           std::span<const Verdict* const> typical, Session& session,
-                           const Attempt& attempt) {
-  for (const Change& change : changes_to(kernel, typical)) {
+std::string suggest_change(const Subject& subject, std::span<const Case> failing,
+                           std::span<const Verdict* const> typical, const Attempt& attempt) {
+  for (const Change& change : changes_to(subject.contract(), typical)) {
+    const auto changed = subject.under(change.contract);
     const auto passes = [&](const Case& test) {
-      return attempt(session, change.kernel, test).result.status == Status::pass;
+      return attempt(*changed, test).result.status == Status::pass;
     };
-    if (std::ranges::all_of(failing, passes)) return change.text;
+    if (changed && std::ranges::all_of(failing, passes)) return change.text;
   }
   return "";
 }

@@ -5,23 +5,22 @@
 #include <span>
 #include <string>
 
-#include "ulpscope/compare/run/runner.h"
+#include "ulpscope/compare/run/trial.h"
 
 namespace ulpscope {
 
-using Attempt = std::function<Trial(Session&, const Kernel&, const Case&)>;
+using Attempt = std::function<Trial(Subject&, const Case&)>;
 
 // Runs the case without optimisation and on the other devices, and names the suspect.
-std::string gather_evidence(const Kernel& kernel, const Case& test, Session& own,
-                            Sessions& sessions, const Attempt& attempt);
+std::string gather_evidence(Subject& subject, const Case& test, std::span<Subject* const> elsewhere,
+                            const Attempt& attempt);
 
 // Says which other layouts make a plain case pass, if it fails with those in the kernel file.
-std::string find_wrong_layout(const Kernel& kernel, Session& session, const Attempt& attempt);
+std::string find_wrong_layout(const Subject& subject, const Attempt& attempt);
 
 // A change to the kernel file with which all these failing cases pass: another mode, or a weaker
 // claim that describes one of the `typical` failures. Empty if there is none.
-std::string suggest_change(const Kernel& kernel, std::span<const Case> failing,
-                           std::span<const Verdict* const> typical, Session& session,
-                           const Attempt& attempt);
+std::string suggest_change(const Subject& subject, std::span<const Case> failing,
+                           std::span<const Verdict* const> typical, const Attempt& attempt);
 
 }  // namespace ulpscope

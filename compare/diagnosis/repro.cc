@@ -9,73 +9,32 @@
 #include "ulpscope/base/file.h"
 #include "ulpscope/base/text.h"
 #include "ulpscope/compare/verdict/verdict_text.h"
-#include "ulpscope/gpu/binding.h"
 #include "ulpscope/reference/array_file.h"
 
 namespace ulpscope {
-namespace {
 
-std::string describe(const Kernel& kernel, const Argument& argument) {
-  switch (argument.kind) {
-    case ArgumentKind::memory:
-      return memory_name(kernel, argument.number);
-    case ArgumentKind::local:
-      return fmt::format("{} bytes of local memory", argument.number);
-    case ArgumentKind::null:
-      return "a null buffer";
-    case ArgumentKind::sampler:
-      return "a sampler: unnormalised, clamp, nearest";
-    default:
-      return fmt::format("{} bytes, 0x{:02x}", argument.bytes.size(),
-                         fmt::join(argument.bytes.rbegin(), argument.bytes.rend(), ""));
-  }
-}
-
-std::string describe(const Kernel& kernel, const Job& job) {
-  std::string text = fmt::format("build options: -cl-kernel-arg-info {}\n", kernel.options);
-  for (size_t i = 0; i < job.memories.size(); ++i) {
-    const Memory& memory = job.memories[i];
-    if (!kernel.uses(i)) continue;
-    text += fmt::format("{}: {} {}\n", memory_name(kernel, i), name(memory.type),
-                        memory.is_image()
-                            ? fmt::format("RGBA image of {}x{}", memory.width, memory.height)
-                            : fmt::format("buffer of {} bytes", memory.bytes));
-  }
-  for (const Launch& launch : job.launches) {
-    text += fmt::format("\nlaunch {}, global [{}], local [{}]\n", launch.kernel,
-                        fmt::join(launch.global, ", "), fmt::join(launch.local, ", "));
-    for (size_t i = 0; i < launch.arguments.size(); ++i) {
-      text += fmt::format("  argument {}: {}\n", i, describe(kernel, launch.arguments[i]));
-    }
-  }
-  return text;
-}
-
-}  // namespace
-
-void save_repro(const std::filesystem::path& parent, const Kernel& kernel, const Device& device,
+void save_repro(const std::filesystem::path& parent, const Subject& subject, const Run& run,
                 const Trial& trial, const Result& diagnosed) {
   const Result& result = trial.result;
+  const KernelRecord kernel = run.kernel(subject.name);
+  const DeviceRecord device = run.device(subject.device);
   std::string label = kernel.name.substr(0, 100);
   std::ranges::replace_if(
       label, [](unsigned char c) { return std::isalnum(c) == 0; }, '_');
   const std::filesystem::path folder =
       parent / (label + '-' + fingerprint(kernel.hash + result.test + device.name).substr(0, 8));
   std::filesystem::create_directories(folder);
-  if (!kernel.clblast) {
-    write_file(folder / "kernel.toml", {kernel.toml});
-    write_file(folder / "kernel.cl", {kernel.source});
-  }
-  write_file(folder / "launch.txt", {describe(kernel, trial.job)});
-
-  std::string command = fmt::format("ulpscope run --kernel {} --case {}",
-                                    kernel.clblast ? "clblast" : "kernel.toml", result.test);
-  for (size_t i = 0; trial.problem && i < kernel.operands.size(); ++i) {
+  const std::map<std::string, std::string> files = subject.files();
+  for (const auto& [file, text] : files) write_file(folder / file, {text});
+  std::string command =
+      fmt::format("ulpscope run --kernel {} --case {}",
+                  files.contains("kernel.toml") ? "kernel.toml" : kernel.name, result.test);
+  for (size_t i = 0; trial.problem && i < kMaxOperands; ++i) {
     const Tensor& tensor = trial.problem->operands.tensors[i];
     if (tensor.empty()) continue;
-    const std::string operand = memory_name(kernel, i);
+    const std::string operand(subject.contract().op->operands[i]);
     write_npy(folder / (operand + ".npy"), tensor);
-    if (parse_case(result.test).data != Data::given) continue;
+    if (result.named->data != Data::given) continue;
     command += fmt::format(" --{0} {0}.npy --type {0}={1}", operand, name(tensor.type));
   }
   if (trial.problem) write_npy(folder / "expected.npy", trial.problem->expected);

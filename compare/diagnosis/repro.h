@@ -9,7 +9,7 @@ namespace ulpscope {
 
 // Writes a subfolder of `parent`, named for the kernel and unique to the case and the device.
 // `trial` is a fresh run of the failure that `diagnosed` describes.
-void save_repro(const std::filesystem::path& parent, const Kernel& kernel, const Device& device,
+void save_repro(const std::filesystem::path& parent, const Subject& subject, const Run& run,
                 const Trial& trial, const Result& diagnosed);
 
 }  // namespace ulpscope

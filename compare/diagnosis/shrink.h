@@ -9,7 +9,7 @@ namespace ulpscope {
 
 // Drops scalars, offsets and strides and then reduces each size, asking `fails` at most `budget`
 // times.
-Case shrink(const Kernel& kernel, Case failing, int budget,
+Case shrink(const Contract& contract, Case failing, int budget,
             const std::function<bool(const Case&)>& fails);
 
 }  // namespace ulpscope

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "ulpscope/compare/report/result.h"
+#include "ulpscope/compare/run/result.h"
 #include "ulpscope/gpu/session.h"
 
 namespace ulpscope {

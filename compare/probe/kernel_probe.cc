@@ -87,7 +87,7 @@ int input_bits(Laboratory& lab, size_t side, int stored, size_t first, size_t se
   return best + 1;
 }
 
-void investigate(Laboratory& lab, const Kernel& kernel,
+void investigate(Laboratory& lab, const Contract& contract,
                  const std::function<void(Finding)>& report) {
   const size_t k = lab.k();
   std::vector<size_t> sizes = joint_sizes(lab, 0);
@@ -103,10 +103,10 @@ void investigate(Laboratory& lab, const Kernel& kernel,
   const size_t first = position(0), second = position(near), last = position(far);
 
   for (const size_t side : {0, 1}) {
-    const Type type = kernel.operands[side].type;
+    const Type type = contract.operands[side].type;
     const int bits = input_bits(lab, side, format_of(type).precision, first, second);
-    const int claimed = kept_format(type, kernel.claim).precision;
-    report({"", "", fmt::format("bits kept of {}", operand_names(kernel.op)[side]),
+    const int claimed = kept_format(type, contract.claim).precision;
+    report({"", "", fmt::format("bits kept of {}", contract.op->operands[side]),
             fmt::to_string(bits), fmt::format("claimed: {}", claimed), bits < claimed});
   }
 
@@ -115,14 +115,14 @@ void investigate(Laboratory& lab, const Kernel& kernel,
     return Experiment{{lab.term(first, sign, lab.top()), lab.term(second, sign * factor, exponent),
                        lab.term(last, -sign, lab.top())}};
   };
-  const int visible = std::ilogb(format_of(kernel.operands.back().type).max);
+  const int visible = std::ilogb(format_of(contract.operands.back().type).max);
   const int start = std::max(1, lab.top() - visible), reach = std::min(lab.top() - lab.least(), 64);
   std::vector<Experiment> experiments;
   for (int j = start; j <= reach; ++j) experiments.push_back(sandwich(1, 1, lab.top() - j));
   const int bits = start + leading_matches(lab.run(experiments), [&](int i) {
                      return std::ldexp(1.0, lab.top() - start - i);
                    });
-  const int claimed = accumulator_format(kernel.claim).precision;
+  const int claimed = accumulator_format(contract.claim).precision;
   report({"", "", "accumulator bits",
           fmt::format("{}{}",
                       bits > reach    ? "at least "
@@ -141,8 +141,8 @@ void investigate(Laboratory& lab, const Kernel& kernel,
             : up       ? "toward positive infinity"
             : down     ? "toward negative infinity"
                        : "toward zero",
-            fmt::format("claimed: {}", name(kernel.claim.rounding)),
-            !(up && down) && kernel.claim.rounding == Rounding::nearest});
+            fmt::format("claimed: {}", name(contract.claim.rounding)),
+            !(up && down) && contract.claim.rounding == Rounding::nearest});
   }
   report({"", "", "summation order",
           describe_order(sizes) + (reversed ? ", from the last term" : "")});
@@ -150,22 +150,22 @@ void investigate(Laboratory& lab, const Kernel& kernel,
 
 }  // namespace
 
-std::optional<Result> probe_kernel(Session& session, const Kernel& kernel, const Sizes& sizes,
-                                   pthreadpool_t pool, std::vector<Finding>& findings) {
-  const Case wanted{kernel.op, sizes, Data::addend};
-  const Case test = nearest_admitted(kernel, wanted).value_or(wanted);
-  const std::string& device = session.device().name;
+std::optional<Result> probe_kernel(Subject& subject, const Sizes& sizes, pthreadpool_t pool,
+                                   std::vector<Finding>& findings) {
+  const Contract& contract = subject.contract();
+  const Case wanted{contract.op, sizes, Data::addend};
+  const Case test = nearest_admitted(contract, wanted).value_or(wanted);
   if (test.sizes[2] < 3) {
-    return Result{to_string(test), kernel.name, device, Status::skip,
-                  "a probe needs three terms or more"};
+    return result_for(test, subject.name, subject.device, Status::skip,
+                      "a probe needs three terms or more");
   }
-  const std::string subject =
-      fmt::format("{} at {}x{}x{}", kernel.name, test.sizes[0], test.sizes[1], test.sizes[2]);
+  const std::string label =
+      fmt::format("{} at {}x{}x{}", subject.name, test.sizes[0], test.sizes[1], test.sizes[2]);
   try {
-    Laboratory lab(session, kernel, test, pool);
-    investigate(lab, kernel, [&](Finding finding) {
-      finding.device = device;
-      finding.subject = subject;
+    Laboratory lab(subject, test, pool);
+    investigate(lab, contract, [&](Finding finding) {
+      finding.device = subject.device;
+      finding.subject = label;
       findings.push_back(std::move(finding));
     });
   } catch (const CannotRun& refusal) {

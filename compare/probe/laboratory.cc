@@ -5,19 +5,15 @@
 
 namespace ulpscope {
 
-Laboratory::Laboratory(Session& session, const Kernel& kernel, const Case& test, pthreadpool_t pool)
-    : session_(session),
-      kernel_(kernel),
-      test_(test),
-      pool_(pool),
-      recipe_(recipe_of(kernel, test)) {
+Laboratory::Laboratory(Subject& subject, const Case& test, pthreadpool_t pool)
+    : subject_(subject), test_(test), pool_(pool), recipe_(recipe_of(subject.contract(), test)) {
   const Format a = kept_format(recipe_.types[0], recipe_.claim),
                b = kept_format(recipe_.types[1], recipe_.claim);
   const Format sums = accumulator_format(recipe_.claim);
   a_range_ = {std::max(a.min_exponent, -40), std::min(std::ilogb(a.max), 40)};
   top_ = std::min({a_range_.second + std::ilogb(b.max), std::ilogb(sums.max) - 1, 50});
   least_ = std::max({a_range_.first + b.min_exponent, sums.min_exponent,
-                     format_of(kernel.operands.back().type).min_exponent, -30});
+                     format_of(subject.contract().operands.back().type).min_exponent, -30});
 }
 
 Term Laboratory::term(size_t t, double factor, int exponent) const {
@@ -37,7 +33,7 @@ std::vector<double> Laboratory::run(const std::vector<Experiment>& experiments) 
     const auto source = [&](const Recipe&) {
       return std::make_shared<const Problem>(solve(operands_for(now), pool_));
     };
-    const Trial trial = try_case(session_, kernel_, test_, source, pool_);
+    const Trial trial = try_case(subject_, test_, source, pool_);
     if (trial.got.empty()) throw CannotRun{trial.result};
     for (size_t i = 0; i < now.size(); ++i) {
       sums.push_back(trial.got.matrix().at(i, i) / recipe_.alpha);

@@ -28,7 +28,7 @@ struct CannotRun {
 // Runs experiments side by side, along the diagonal of the output.
 class Laboratory {
  public:
-  Laboratory(Session& session, const Kernel& kernel, const Case& test, pthreadpool_t pool);
+  Laboratory(Subject& subject, const Case& test, pthreadpool_t pool);
 
   [[nodiscard]] size_t k() const { return test_.sizes[2]; }
 
@@ -46,8 +46,7 @@ class Laboratory {
  private:
   [[nodiscard]] Operands operands_for(std::span<const Experiment> experiments) const;
 
-  Session& session_;
-  const Kernel& kernel_;
+  Subject& subject_;
   Case test_;
   pthreadpool_t pool_;
   Recipe recipe_;

@@ -8,7 +8,7 @@
 #include <set>
 
 #include "ulpscope/base/text.h"
-#include "ulpscope/gpu/toml_table.h"
+#include "ulpscope/base/toml_table.h"
 
 namespace ulpscope {
 namespace {

@@ -26,7 +26,7 @@ std::string to_csv(const Run& run) {
   const auto out = std::back_inserter(text);
   for (const Result& r : run.results) {
     fmt::format_to(out, "{},{},{},{},{},{},", cell(r.test), cell(r.kernel), cell(r.device),
-                   name(r.status), cell(r.reason), r.known);
+                   name(r.status), cell(whole_reason(r)), r.known);
     if (r.verdict && r.verdict->metrics.count != 0) {
       const Metrics& m = r.verdict->metrics;
       fmt::format_to(out, "{},{},{},{},{},{},{},{},{},", m.count, m.ulp.max, m.ulp.mean, m.ulp.rms,

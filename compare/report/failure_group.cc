@@ -60,8 +60,7 @@ std::vector<Vote> votes(const std::vector<const Result*>& members, Part part) {
 std::vector<const Result*> voters_of(const FailureGroup& group) {
   std::vector<const Result*> voters = group.members;
   std::erase_if(voters, [&](const Result* result) {
-    return is_extreme(case_of(*result).value_or(Case{}).data) ||
-           failure_kind(*result) != group.kind;
+    return is_extreme(result->named.value_or(Case{}).data) || failure_kind(*result) != group.kind;
   });
   return voters.empty() ? group.members : voters;
 }
@@ -106,7 +105,8 @@ void summarise(FailureGroup& group) {
 
 std::string failure_kind(const Result& result) {
   if (result.status == Status::build_error) return "does not build";
-  if (!result.verdict) return fmt::format("{} ({})", name(result.status), result.phase);
+  if (!result.verdict)
+    return fmt::format("{} ({})", name(result.status), result.phase ? name(*result.phase) : "");
   switch (result.verdict->rule) {
     case Rule::launch:
       return "the driver refuses or aborts the launch";
@@ -136,7 +136,7 @@ std::vector<FailureGroup> group_failures(const Row& row) {
   const auto unwritten = std::ranges::find(groups, kUnwritten, &FailureGroup::kind);
   const auto wrong = std::ranges::find(groups, kWrongValues, &FailureGroup::kind);
   const auto has_beta = [](const Result* result) {
-    return case_of(*result).value_or(Case{}).beta.has_value();
+    return result->named.value_or(Case{}).beta.has_value();
   };
   if (unwritten != groups.end() && wrong != groups.end() &&
       std::ranges::all_of(wrong->members, has_beta)) {

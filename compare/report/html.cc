@@ -10,10 +10,10 @@
 #include "ulpscope/base/embedded.h"
 #include "ulpscope/base/layout.h"
 #include "ulpscope/base/text.h"
+#include "ulpscope/compare/problem/case.h"
 #include "ulpscope/compare/report/failure_group.h"
 #include "ulpscope/compare/report/speed.h"
 #include "ulpscope/compare/report/terminal.h"
-#include "ulpscope/compare/suite/case.h"
 #include "ulpscope/compare/verdict/verdict_text.h"
 
 namespace ulpscope {
@@ -36,7 +36,7 @@ void add_charts(const Row& row, Json& json) {
   std::map<std::string_view, std::map<long, Point>> by_k;  // The worst of each half octave.
   std::map<Data, std::pair<Tally, double>> by_data;
   for (const Result* result : row.results) {
-    const std::optional<Case> test = case_of(*result);
+    const std::optional<Case>& test = result->named;
     if (!result->verdict || !test) continue;
     const Verdict& verdict = *result->verdict;
     histogram.resize(std::max(histogram.size(), verdict.metrics.histogram.size()));
@@ -77,7 +77,7 @@ Json group_json(const FailureGroup& group) {
           {"count", group.members.size()},
           {"patterns", group.patterns},
           {"case", example.test},
-          {"reason", reason_without_evidence(example)},
+          {"reason", example.reason},
           {"elements", verdict.wrong != 0 ? element_lines(verdict) : std::vector<std::string>()},
           {"map", verdict.map},
           {"smallest", example.smallest},
@@ -138,7 +138,7 @@ Json page_json(const Run& run) {
         {f.device, f.subject, f.property, f.found, f.reported, f.contradicts});
   }
   for (const Result& r : run.results) {
-    const std::optional<Case> test = r.timing ? case_of(r) : std::nullopt;
+    const std::optional<Case>& test = r.named;
     if (!r.timing || !test) continue;
     json["timings"].push_back({{"op", name(test->op)},
                                {"case", r.test},

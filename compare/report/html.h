@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "ulpscope/compare/report/result.h"
+#include "ulpscope/compare/run/result.h"
 
 namespace ulpscope {
 

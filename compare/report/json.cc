@@ -58,7 +58,7 @@ void fields(auto& io, Is<Result> auto& r) {
       .required("kernel", r.kernel)
       .required("device", r.device)
       .required("status", r.status);
-  io("reason", r.reason).sparse("phase", r.phase).sparse("known", r.known);
+  io.reason(r).sparse("phase", r.phase).sparse("known", r.known);
   io.sparse("command", r.command).sparse("smallest", r.smallest).sparse("evidence", r.evidence);
   io.sparse("output_hash", r.output_hash)
       .inlined("seconds", r.timing)
@@ -99,6 +99,8 @@ struct Writer {
       return name(value);
     } else if constexpr (std::is_floating_point_v<T>) {
       return std::isfinite(value) ? value : std::copysign(kLargest, value);
+    } else if constexpr (requires { value.has_value(); }) {
+      return write(*value);
     } else if constexpr (kIsList<T>) {
       Json list = Json::array();
       for (const auto& element : value) list.push_back(write(element));
@@ -117,6 +119,7 @@ struct Writer {
     return *this;
   }
   Writer& required(const char* key, const auto& value) { return (*this)(key, value); }
+  Writer& reason(const Result& result) { return (*this)("reason", whole_reason(result)); }
   // Left out when empty or zero.
   template <class T>
   Writer& sparse(const char* key, const T& value) {
@@ -148,6 +151,8 @@ struct Reader {
     } else if constexpr (std::is_floating_point_v<T>) {
       value = json.get<T>();
       if (std::abs(value) == kLargest) value *= 2;
+    } else if constexpr (requires { value.has_value(); }) {
+      read(json, value.emplace());
     } else if constexpr (kIsList<T>) {
       for (const Json& element : json.get_ref<const Json::array_t&>()) {
         read(element, value.emplace_back());
@@ -172,6 +177,21 @@ struct Reader {
     return *this;
   }
   Reader& sparse(const char* key, auto& value) { return (*this)(key, value); }
+  // Takes apart what is stored as text: the evidence that ends the reason, and the case.
+  Reader& reason(Result& result) {
+    std::string evidence;
+    (*this)("reason", result.reason)("evidence", evidence);
+    if (!evidence.empty() && result.reason.size() >= evidence.size() + 2 &&
+        result.reason.ends_with(evidence)) {
+      result.reason.resize(result.reason.size() - evidence.size() - 2);
+    }
+    try {
+      result.named = parse_case(result.test);
+    } catch (const Error&) {
+      result.named.reset();  // It is about a driver as a whole.
+    }
+    return *this;
+  }
   Reader& any_number(const char* key, double& value) {
     if (!json.at(key).is_string()) return required(key, value);
     value = parse_number<double>(json.at(key).get<std::string>()).value_or(NAN);

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "ulpscope/compare/report/result.h"
+#include "ulpscope/compare/run/result.h"
 
 namespace ulpscope {
 

@@ -44,10 +44,10 @@ void add_case(const Result& result, pugi::xml_node test) {
   if (result.status == Status::pass) return;
   pugi::xml_node detail = test.append_child(outcome(result).c_str());
   set(detail, "message",
-      (result.known ? "known failure: " : "") + std::string(first_line(result.reason)));
+      (result.known ? "known failure: " : "") + std::string(first_line(whole_reason(result))));
   if (outcome(result) == "skipped") return;
   set(detail, "type", std::string(name(result.status)));
-  std::string text = result.reason + '\n';
+  std::string text = whole_reason(result) + '\n';
   if (result.verdict) {
     for (const std::string& line : element_lines(*result.verdict)) text += line + '\n';
   }

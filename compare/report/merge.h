@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "ulpscope/compare/report/result.h"
+#include "ulpscope/compare/run/result.h"
 
 namespace ulpscope {
 

@@ -6,7 +6,7 @@
 #include <map>
 
 #include "ulpscope/base/layout.h"
-#include "ulpscope/compare/suite/case.h"
+#include "ulpscope/compare/problem/case.h"
 
 namespace ulpscope {
 namespace {
@@ -59,7 +59,7 @@ std::vector<std::string> crossovers(const Run& run) {
     if (run.device(row.device).kind == kHostKind) continue;
     std::map<Op, std::vector<Race>> series;  // CLBlast does two operations under one name.
     for (const Result* result : row.results) {
-      const std::optional<Case> test = case_of(*result);
+      const std::optional<Case>& test = result->named;
       if (!test || !result->timing || !host_seconds.contains(result->test)) continue;
       series[test->op].push_back({*test, *result->timing, host_seconds[result->test]});
     }

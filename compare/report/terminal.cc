@@ -36,7 +36,7 @@ std::string group_text(const Row& row, const FailureGroup& group) {
     for (const std::string& pattern : group.patterns) text += wrapped("  pattern   ", pattern);
   }
   if (example.status != Status::build_error) text += fmt::format("  case      {}\n", example.test);
-  text += with_log("  reason    ", reason_without_evidence(example));
+  text += with_log("  reason    ", example.reason);
   if (example.verdict && (example.verdict->wrong != 0 || example.verdict->rule == Rule::accuracy)) {
     for (const std::string& line : element_lines(*example.verdict)) {
       text += fmt::format("{:12}{}\n", "", line);

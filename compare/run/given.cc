@@ -36,7 +36,7 @@ Case case_for(const Operands& given, Case base) {
   base.op = given.op;
   base.data = Data::given;
   const auto& tensors = given.tensors;
-  for (size_t i = 3; i-- > 0 && given.op != Op::expand;) {
+  for (size_t i = 3; i-- > 0 && needed_inputs(given.op) > 1;) {
     if (tensors[i].empty() || tensors[i].shape.empty()) continue;
     // Which of m, n and k this operand's axes are.
     const Shape axes = operand_shape(given.op, {0, 1, 2}, i);
@@ -47,7 +47,7 @@ Case case_for(const Operands& given, Case base) {
   // Stand-ins for what is missing let the usual checks speak of what is there.
   Operands whole = given;
   whole.beta = 0;
-  for (size_t i = 0; i < 2 && given.op != Op::expand; ++i) {
+  for (size_t i = 0; i < 2 && needed_inputs(given.op) > 1; ++i) {
     if (!tensors[i].empty()) continue;
     whole.tensors[i] = {Type::f32, operand_shape(given.op, base.sizes, i), false,
                         std::make_shared<std::byte>()};
@@ -63,8 +63,7 @@ ProblemSource given_problems(Operands given, pthreadpool_t pool) {
     Operands operands = generate(recipe, pool);
     for (size_t i = 0; i < kMaxOperands && is_given; ++i) {
       if (operands.tensors[i].empty() || given.tensors[i].empty()) continue;
-      operands.tensors[i] =
-          converted(given.tensors[i], recipe.types[i], operand_names(recipe.op)[i]);
+      operands.tensors[i] = converted(given.tensors[i], recipe.types[i], recipe.op->operands[i]);
     }
     return std::make_shared<const Problem>(solve(std::move(operands), pool));
   };

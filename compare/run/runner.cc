@@ -21,7 +21,7 @@ struct Step {
 std::vector<Step> schedule(const Plan& plan) {
   const auto recipe = [&](const Step& step) {
     const Task& task = plan.tasks[step.task];
-    return recipe_of(plan.kernels[task.kernel], task.test);
+    return recipe_of(plan.kernels[task.kernel].contract, task.test);
   };
   std::vector<Step> steps(plan.tasks.size());
   for (size_t i = 0; i < steps.size(); ++i) steps[i].task = i;
@@ -37,27 +37,27 @@ std::vector<Step> schedule(const Plan& plan) {
 // Takes one device through its cases, and decides when to stop trying.
 class Supervisor {
  public:
-  Supervisor(Session& session, pthreadpool_t pool) : session_(session), pool_(pool) {}
+  explicit Supervisor(pthreadpool_t pool) : pool_(pool) {}
 
-  Result settle(const Kernel& kernel, const Case& test, const ProblemSource& problems) {
-    Result result{to_string(test), kernel.name, session_.device().name};
-    const History& history = histories_[kernel.name];
-    if (losses_ >= 2 && !given_up_) given_up_ = !session_.is_alive();
+  Result settle(Subject& subject, const Case& test, const ProblemSource& problems) {
+    Result result = result_for(test, subject.name, subject.device);
+    const History& history = histories_[subject.name];
+    if (losses_ >= 2 && !given_up_) given_up_ = !subject.device_is_alive();
     losses_ %= 2;
     if (given_up_) {
       result.reason = "the device was given up: it keeps dying, even with a trivial kernel";
     } else if (history.strikes >= kMaxStrikes) {
       result.reason = "the kernel was given up on this device: it keeps crashing or hanging";
     } else {
-      result = try_case(session_, kernel, test, problems, pool_).result;
+      result = try_case(subject, test, problems, pool_).result;
       // Another kernel's stray writes may have damaged the worker. Accuse this one in a fresh one.
       if (is_failure(result.status) && !history.has_failed && tainted_) {
-        session_.abandon();
+        subject.restart();
         tainted_ = false;
-        result = try_case(session_, kernel, test, problems, pool_).result;
+        result = try_case(subject, test, problems, pool_).result;
       }
       tainted_ |= result.verdict && result.verdict->rule == Rule::stray_access;
-      if (result.status != Status::skip) losses_ = result.phase.empty() ? 0 : losses_ + 1;
+      if (result.status != Status::skip) losses_ = result.phase ? losses_ + 1 : 0;
       if (result.status == Status::build_error && history.has_log) {
         result.reason = "the kernel did not build; its first such result has the log";
       }
@@ -70,10 +70,10 @@ class Supervisor {
     History& history = histories_[result.kernel];
     history.has_failed |= is_failure(result.status);
     history.has_log |= result.status == Status::build_error;
-    if (!result.phase.empty()) {
-      history.strikes += result.phase == name(Action::build) ? 5
-                         : result.status == Status::timeout  ? 2
-                                                             : 1;
+    if (result.phase) {
+      history.strikes += result.phase == Action::build      ? 5
+                         : result.status == Status::timeout ? 2
+                                                            : 1;
     } else if (result.verdict) {
       history.strikes = 0;
     }
@@ -88,7 +88,6 @@ class Supervisor {
     bool has_failed = false, has_log = false;
   };
 
-  Session& session_;
   pthreadpool_t pool_;
   std::map<std::string, History> histories_;
   int losses_ = 0;  // Workers lost in a row.
@@ -98,7 +97,7 @@ class Supervisor {
 constexpr size_t kNoSlot = -1;
 
 // Lays out `results` for the plan, and returns where each device's result for each task is.
-std::vector<std::vector<size_t>> lay_out(const Plan& plan, const Sessions& sessions,
+std::vector<std::vector<size_t>> lay_out(const Plan& plan, std::span<Station> stations,
                                          std::vector<Result>& results) {
   using Key = std::tuple<std::string, std::string, std::string>;
   std::map<Key, Result> earlier;
@@ -107,21 +106,16 @@ std::vector<std::vector<size_t>> lay_out(const Plan& plan, const Sessions& sessi
     if (result.status != Status::not_run) earlier[std::move(key)] = std::move(result);
   }
   results.clear();
-  results.reserve((plan.tasks.size() + 1) * sessions.size());
+  results.reserve((plan.tasks.size() + 1) * stations.size());
   std::vector<std::vector<size_t>> slots;
-  for (const Session& session : sessions) {
-    const Device& device = session.device();
-    std::vector<bool> reported;
-    for (const Kernel& kernel : plan.kernels) {
-      reported.push_back(is_reported_on(device, kernel, plan.kernels));
-    }
+  for (const Station& station : stations) {
     std::vector<size_t>& own = slots.emplace_back();
     for (const Task& task : plan.tasks) {
-      own.push_back(reported[task.kernel] ? results.size() : kNoSlot);
-      if (!reported[task.kernel]) continue;
-      Result& result =
-          results.emplace_back(Result{to_string(task.test), plan.kernels[task.kernel].name,
-                                      device.name, Status::not_run, "the run was stopped"});
+      const Subject* const subject = station[task.kernel].get();
+      own.push_back(subject != nullptr ? results.size() : kNoSlot);
+      if (subject == nullptr) continue;
+      Result& result = results.emplace_back(result_for(task.test, subject->name, subject->device,
+                                                       Status::not_run, "the run was stopped"));
       if (const auto found = earlier.find({result.device, result.kernel, result.test});
           found != earlier.end()) {
         result = std::move(found->second);
@@ -133,17 +127,17 @@ std::vector<std::vector<size_t>> lay_out(const Plan& plan, const Sessions& sessi
 
 }  // namespace
 
-void run_plan(const Plan& plan, Sessions& sessions, const RunHooks& hooks, pthreadpool_t pool,
-              std::vector<Result>& results) {
-  const std::vector<std::vector<size_t>> slots = lay_out(plan, sessions, results);
+void run_plan(const Plan& plan, std::span<Station> stations, const RunHooks& hooks,
+              pthreadpool_t pool, std::vector<Result>& results) {
+  const std::vector<std::vector<size_t>> slots = lay_out(plan, stations, results);
   const std::vector<Step> steps = schedule(plan);
-  ProblemCache cache(sessions.size(), hooks.problems);
+  ProblemCache cache(stations.size(), hooks.problems);
   std::mutex reporting;
   size_t left = tally(results).count(Status::not_run);
   std::atomic<bool> aborted = false;
 
-  const auto walk = [&](size_t device, Session& session) {
-    Supervisor supervisor(session, pool);
+  const auto walk = [&](size_t device) {
+    Supervisor supervisor(pool);
     for (const Step& step : steps) {
       throw_if_interrupted();
       if (aborted) return;
@@ -152,18 +146,18 @@ void run_plan(const Plan& plan, Sessions& sessions, const RunHooks& hooks, pthre
       if (result.status == Status::not_run) {
         cache.advance(device, step.problem);
         const Task& task = plan.tasks[step.task];
-        result = supervisor.settle(plan.kernels[task.kernel], task.test, [&](const Recipe& recipe) {
-          return cache.get(step.problem, recipe);
-        });
+        result = supervisor.settle(
+            *stations[device][task.kernel], task.test,
+            [&](const Recipe& recipe) { return cache.get(step.problem, recipe); });
         const std::lock_guard lock(reporting);
         hooks.finished(result, --left);
       }
       supervisor.note(result);
     }
   };
-  const auto walk_and_leave = [&](size_t device, Session* session) {
+  const auto walk_and_leave = [&](size_t device) {
     try {
-      walk(device, *session);
+      walk(device);
     } catch (...) {
       aborted = true;
       cache.advance(device, steps.size());
@@ -172,8 +166,9 @@ void run_plan(const Plan& plan, Sessions& sessions, const RunHooks& hooks, pthre
     cache.advance(device, steps.size());
   };
   std::vector<std::future<void>> walks;
-  for (Session& session : sessions) {
-    walks.push_back(std::async(std::launch::async, walk_and_leave, walks.size(), &session));
+  for (size_t device = 0; device < stations.size(); ++device) {
+    walks.push_back(std::async(device == 0 ? std::launch::deferred : std::launch::async,
+                               walk_and_leave, device));
   }
   for (std::future<void>& finished : walks) finished.get();
 }

@@ -5,7 +5,6 @@
 #include <vector>
 
 #include "ulpscope/compare/run/plan.h"
-#include "ulpscope/compare/run/sessions.h"
 #include "ulpscope/compare/run/trial.h"
 
 namespace ulpscope {
@@ -17,8 +16,9 @@ struct RunHooks {
 };
 
 // Fills `results` with one for each task and device, by device, taking those that it already holds
-// as done. They are whole even if this throws, with `not_run` for what was not reached.
-void run_plan(const Plan& plan, Sessions& sessions, const RunHooks& hooks, pthreadpool_t pool,
-              std::vector<Result>& results);
+// as done. They are whole even if this throws, with `not_run` for what was not reached. The
+// first device is run on the calling thread.
+void run_plan(const Plan& plan, std::span<Station> stations, const RunHooks& hooks,
+              pthreadpool_t pool, std::vector<Result>& results);
 
 }  // namespace ulpscope

@@ -67,17 +67,21 @@ void clear(Type type, std::byte* data, const Placement& p) {
 
 }  // namespace
 
-Stage::Stage(const Kernel& kernel, const Variables& variables, const Job& job,
+Stage::Stage(const Contract& contract, const Variables& variables, const Memories& job,
              const Operands& operands, std::span<std::byte> arena, pthreadpool_t pool)
-    : kernel_(kernel), job_(job), arena_(arena), pool_(pool), output_(output_operand(kernel.op)) {
+    : contract_(contract),
+      job_(job),
+      arena_(arena),
+      pool_(pool),
+      output_(output_operand(contract.op)) {
   for (size_t i = 0; i < job.memories.size(); ++i) {
     const Memory& memory = job.memories[i];
     fill_words(&arena[memory.before], memory.guarded_bytes(), poison_word(memory.type, i), pool);
     if (i > output_ && memory.zeroed) std::fill_n(before(i), memory.bytes, std::byte{});
-    if (i > output_ || !kernel.uses(i)) continue;
+    if (i > output_ || !contract.uses(i)) continue;
 
-    placement_ = place(kernel, variables, i);
-    const OperandSpec& spec = kernel.operands[i];
+    placement_ = place(contract, variables, i);
+    const OperandSpec& spec = contract.operands[i];
     if (i == output_ ? spec.zero_init : spec.zero_padding || spec.image) {
       clear(spec.type, before(i), placement_);
     }
@@ -111,9 +115,9 @@ std::string Stage::origin(uint32_t bits) const {
     const uint32_t widened = 0x7F80'0000 | (word & ((1U << fraction_bits) - 1))
                                                << (23 - fraction_bits);
     if (!format_of(memory.type).has_specials || (bits & ~kSignAndQuiet) != widened) continue;
-    const std::string name = memory_name(kernel_, i);
+    const std::string& name = memory.name;
     if (memory.input) return fmt::format("NaN comes in: memory outside {} is read", name);
-    return i == output_ && operation(kernel_.op).has_scalars
+    return i == output_ && contract_.op->has_scalars
                ? "NaN comes in: C is read although beta is 0"
                : fmt::format("NaN comes in: {} is read before it is written", name);
   }
@@ -133,7 +137,7 @@ std::string Stage::changed(size_t number, size_t from_byte, size_t to_byte) cons
   if (!differ(old + from_byte, now + from_byte, to_byte - from_byte, pool_)) return "";
   const size_t byte = std::mismatch(old + from_byte, old + to_byte, now + from_byte).first - old;
   const auto elements = [&](size_t bytes) { return bytes * 8 / bit_width(memory.type); };
-  const std::string name = memory_name(kernel_, number);
+  const std::string& name = memory.name;
   if (byte < memory.guard) {
     return fmt::format("memory before the start of {} was written, at element -{}", name,
                        elements(memory.guard) - elements(byte));
@@ -153,15 +157,14 @@ Breach Stage::inspect_output() const {
   const Type type = memory.type;
   const Placement& p = placement_;
   if (p.count == p.rows * p.cols) return {};
-  if (kernel_.operands[output_].zero_padding) {
+  if (contract_.operands[output_].zero_padding) {
     const uint32_t zero = 0;
     transfer(type, &zero, {}, after(output_), p, pool_);
     for (size_t i = p.first; i < p.count; ++i) {
       const uint32_t bits = load_bits(after(output_), type, i);
       if (bits == 0 || decode(type, bits) == 0) continue;
-      return {Rule::padding,
-              fmt::format("padding in {} is not zero: element {} is {} ({:#x})",
-                          memory_name(kernel_, output_), i, decode(type, bits), bits)};
+      return {Rule::padding, fmt::format("padding in {} is not zero: element {} is {} ({:#x})",
+                                         memory.name, i, decode(type, bits), bits)};
     }
     return {Rule::stray_access,
             changed(output_, memory.guard, memory.guard + p.first * bit_width(type) / 8)};

@@ -5,9 +5,9 @@
 #include <span>
 #include <string>
 
+#include "ulpscope/base/arena.h"
+#include "ulpscope/base/placement.h"
 #include "ulpscope/compare/verdict/verdict.h"
-#include "ulpscope/gpu/binding.h"
-#include "ulpscope/gpu/placement.h"
 
 namespace ulpscope {
 
@@ -19,8 +19,8 @@ struct Breach {
 class Stage {
  public:
   // Fills each memory's `before`. The arguments outlive this.
-  Stage(const Kernel& kernel, const Variables& variables, const Job& job, const Operands& operands,
-        std::span<std::byte> arena, pthreadpool_t pool);
+  Stage(const Contract& contract, const Variables& variables, const Memories& job,
+        const Operands& operands, std::span<std::byte> arena, pthreadpool_t pool);
 
   // What output elements start as, where every one starts alike.
   [[nodiscard]] std::optional<uint32_t> poison() const;
@@ -38,8 +38,8 @@ class Stage {
   [[nodiscard]] std::string changed(size_t memory, size_t from_byte, size_t to_byte) const;
   [[nodiscard]] Breach inspect_output() const;
 
-  const Kernel& kernel_;
-  const Job& job_;
+  const Contract& contract_;
+  const Memories& job_;
   std::span<std::byte> arena_;
   pthreadpool_t pool_;
   size_t output_;

@@ -1,12 +1,11 @@
-// One kernel, one case, one device: the path that every check takes.
+// One subject, one case: the path that every check takes.
 #pragma once
 
 #include <functional>
 #include <memory>
 
-#include "ulpscope/compare/report/result.h"
+#include "ulpscope/compare/run/subject.h"
 #include "ulpscope/compare/suite/admission.h"
-#include "ulpscope/gpu/session.h"
 
 namespace ulpscope {
 
@@ -18,22 +17,13 @@ ProblemSource generated_problems(pthreadpool_t pool);
 
 struct Trial {
   Result result;
-  // As far as the case got. The session's arena still holds the job's inputs.
-  Job job;
+  // As far as the case got. The subject's arena still holds the inputs.
   std::shared_ptr<const Problem> problem;
   Tensor got;
 };
 
-// Runs the case twice, and judges it. Whatever the kernel or the driver does becomes the result; an
-// Error means a mistake in the kernel file.
-Trial try_case(Session& session, const Kernel& kernel, const Case& test,
-               const ProblemSource& source, pthreadpool_t pool);
-
-Arithmetic arithmetic_of(const Kernel& kernel, const Device& device);
-
-void record_loss(const WorkerLost& lost, Result& result);
-
-DeviceRecord record_of(const Device& device);
-KernelRecord record_of(const Kernel& kernel);
+// Runs the case twice, and judges it. Whatever the subject does becomes the result; an Error means
+// a mistake in how it is described.
+Trial try_case(Subject& subject, const Case& test, const ProblemSource& source, pthreadpool_t pool);
 
 }  // namespace ulpscope

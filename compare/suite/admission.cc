@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "ulpscope/gpu/placement.h"
+#include "ulpscope/base/placement.h"
 
 namespace ulpscope {
 namespace {
@@ -19,43 +19,44 @@ std::string unswept(std::string_view what, const std::optional<float>& value,
   return fmt::format("the kernel has {} = {} only", what, scalar.value);
 }
 
-double host_bytes(const Kernel& kernel, const Case& test) {
+double host_bytes(const Contract& contract, const Case& test) {
   // Operands are also in the arena twice, and on a CPU device once more.
-  double bytes = 4 * problem_bytes(recipe_of(kernel, test));
-  for (size_t i = 0; i < kernel.operands.size() && bytes < 0x1p62; ++i) {
+  double bytes = 4 * problem_bytes(recipe_of(contract, test));
+  for (size_t i = 0; i < contract.operands.size() && bytes < 0x1p62; ++i) {
     if (test.strides[i] == 0) continue;
     double lines = 1;
-    for (const size_t size : operand_shape(kernel.op, test.sizes, i)) lines *= double(size);
-    bytes += 12 * (lines / double(packed_stride(kernel, test.sizes, i)) * test.strides[i]);
+    for (const size_t size : operand_shape(contract.op, test.sizes, i)) lines *= double(size);
+    bytes +=
+        12 * (lines / double(packed_stride(contract, test.sizes, i)) * double(test.strides[i]));
   }
   return bytes;
 }
 
 // The case with the variable in `slot` moved by `delta`, unless that leaves its range.
-std::optional<Case> moved(const Kernel& kernel, Case test, size_t slot, int64_t delta) {
+std::optional<Case> moved(const Contract& contract, Case test, size_t slot, int64_t delta) {
   if (slot < kMaxSizes) {
     Sizes sizes = test.sizes;
     if ((sizes[slot] += delta) < 1) return std::nullopt;
-    return resized(kernel, test, sizes);
+    return resized(contract, test, sizes);
   }
   if (slot < stride_slot(0)) {
-    if ((test.offsets[slot - offset_slot(0)] += int32_t(delta)) < 0) return std::nullopt;
+    if ((test.offsets[slot - offset_slot(0)] += delta) < 0) return std::nullopt;
     return test;
   }
   const size_t operand = slot - stride_slot(0);
-  const int64_t packed = packed_stride(kernel, test.sizes, operand);
-  const int64_t stride = std::max<int64_t>(test.strides[operand], packed) + delta;
+  const int64_t packed = packed_stride(contract, test.sizes, operand);
+  const int64_t stride = std::max(test.strides[operand], packed) + delta;
   if (stride < packed) return std::nullopt;
-  test.strides[operand] = stride == packed ? 0 : int32_t(stride);
+  test.strides[operand] = stride == packed ? 0 : stride;
   return test;
 }
 
 // The least move of one variable that satisfies `broken` and keeps `kept`. Of two, the smaller
 // case.
-std::optional<Case> mend(const Kernel& kernel, const Case& test, const Expression& broken,
+std::optional<Case> mend(const Contract& contract, const Case& test, const Expression& broken,
                          const std::vector<const Expression*>& kept) {
   const SlotSet slots = broken.slots();
-  const Variables start = variables_of(kernel, test);
+  const Variables start = variables_of(contract, test);
   for (int64_t distance = 1; distance <= kMaxMove; ++distance) {
     std::optional<Case> best;
     for (size_t slot = 0; slot < kComputeUnitsSlot; ++slot) {
@@ -64,9 +65,9 @@ std::optional<Case> mend(const Kernel& kernel, const Case& test, const Expressio
         Variables quick = start;
         quick[slot] += delta;
         if (!broken.holds(quick)) continue;
-        const std::optional<Case> candidate = moved(kernel, test, slot, delta);
+        const std::optional<Case> candidate = moved(contract, test, slot, delta);
         if (!candidate || (best && work(candidate->sizes) >= work(best->sizes))) continue;
-        const Variables variables = variables_of(kernel, *candidate);
+        const Variables variables = variables_of(contract, *candidate);
         const auto holds = [&](const Expression* e) { return e->holds(variables); };
         if (holds(&broken) && std::ranges::all_of(kept, holds)) best = candidate;
       }
@@ -78,100 +79,99 @@ std::optional<Case> mend(const Kernel& kernel, const Case& test, const Expressio
 
 }  // namespace
 
-Variables variables_of(const Kernel& kernel, const Case& test) {
-  Variables variables = {};
-  std::ranges::copy(test.sizes, variables.begin());
-  for (size_t i = 0; i < kernel.operands.size(); ++i) {
+Variables variables_of(const Contract& contract, const Case& test) {
+  Variables variables = variables_of(test.sizes);
+  for (size_t i = 0; i < contract.operands.size(); ++i) {
     variables[offset_slot(i)] = test.offsets[i];
     variables[stride_slot(i)] =
-        test.strides[i] != 0 ? test.strides[i] : packed_stride(kernel, test.sizes, i);
+        test.strides[i] != 0 ? test.strides[i] : packed_stride(contract, test.sizes, i);
   }
   return variables;
 }
 
-Recipe recipe_of(const Kernel& kernel, const Case& test) {
-  Recipe recipe{kernel.op,
+Recipe recipe_of(const Contract& contract, const Case& test) {
+  Recipe recipe{contract.op,
                 test.sizes,
                 test.data,
                 test.seed,
-                test.alpha.value_or(kernel.alpha.value),
-                test.beta.value_or(kernel.beta.value),
-                kernel.has_bias,
-                kernel.mode};
-  std::ranges::transform(kernel.operands, recipe.types.begin(), &OperandSpec::type);
-  recipe.claim = {kernel.claim.accumulate, Rounding::nearest, kernel.claim.inputs};
+                test.alpha.value_or(contract.alpha.value),
+                test.beta.value_or(contract.beta.value),
+                contract.has_bias,
+                contract.mode};
+  std::ranges::transform(contract.operands, recipe.types.begin(), &OperandSpec::type);
+  recipe.claim = {contract.claim.accumulate, Rounding::nearest, contract.claim.inputs};
   return recipe;
 }
 
-std::string inadmissible(const Kernel& kernel, const Case& test) {
-  if (const double bytes = host_bytes(kernel, test); bytes > double(physical_memory())) {
+std::string inadmissible(const Contract& contract, const Case& test) {
+  if (const double bytes = host_bytes(contract, test); bytes > double(physical_memory())) {
     return fmt::format("the case needs about {:.3g} GiB of memory, and this machine has {:.3g}",
                        bytes * 0x1p-30, double(physical_memory()) * 0x1p-30);
   }
   for (const std::string& reason :
-       {unswept("alpha", test.alpha, kernel.alpha), unswept("beta", test.beta, kernel.beta)}) {
+       {unswept("alpha", test.alpha, contract.alpha), unswept("beta", test.beta, contract.beta)}) {
     if (!reason.empty()) return reason;
   }
-  const Recipe recipe = recipe_of(kernel, test);
+  const Recipe recipe = recipe_of(contract, test);
   for (const float scalar : {recipe.alpha, recipe.beta}) {
-    if (kernel.claim.accumulate == Accumulate::i32 &&
+    if (contract.claim.accumulate == Accumulate::i32 &&
         (scalar != std::floor(scalar) || std::abs(scalar) >= 0x1p31F)) {
       return "an integer kernel takes whole numbers for alpha and beta";
     }
   }
-  const Variables variables = variables_of(kernel, test);
-  for (size_t i = 0; i < kernel.operands.size(); ++i) {
-    const std::string_view operand = operand_names(kernel.op)[i];
-    const int64_t packed = packed_stride(kernel, test.sizes, i), stride = variables[stride_slot(i)];
+  const Variables variables = variables_of(contract, test);
+  for (size_t i = 0; i < contract.operands.size(); ++i) {
+    const std::string_view operand = contract.op->operands[i];
+    const int64_t packed = packed_stride(contract, test.sizes, i),
+                  stride = variables[stride_slot(i)];
     if (stride < packed) return fmt::format("{}_stride is less than {}", operand, packed);
-    if (stride != packed && !kernel.mentioned[stride_slot(i)]) {
+    if (stride != packed && !contract.mentioned[stride_slot(i)]) {
       return fmt::format("the kernel has no {}_stride", operand);
     }
-    if (test.offsets[i] != 0 && !kernel.mentioned[offset_slot(i)]) {
+    if (test.offsets[i] != 0 && !contract.mentioned[offset_slot(i)]) {
       return fmt::format("the kernel has no {}_offset", operand);
     }
   }
-  for (const Expression& requirement : kernel.requirements) {
+  for (const Expression& requirement : contract.requirements) {
     if (requirement.evaluate(variables) == 0) return "the kernel requires " + requirement.text();
   }
   return "";
 }
 
-Case resized(const Kernel& kernel, Case test, const Sizes& sizes) {
-  for (size_t i = 0; i < kernel.operands.size(); ++i) {
+Case resized(const Contract& contract, Case test, const Sizes& sizes) {
+  for (size_t i = 0; i < contract.operands.size(); ++i) {
     if (test.strides[i] == 0) continue;
-    test.strides[i] +=
-        int32_t(packed_stride(kernel, sizes, i) - packed_stride(kernel, test.sizes, i));
+    test.strides[i] += packed_stride(contract, sizes, i) - packed_stride(contract, test.sizes, i);
   }
   test.sizes = sizes;
   return test;
 }
 
-std::optional<Case> nearest_admitted(const Kernel& kernel, Case test) {
+std::optional<Case> nearest_admitted(const Contract& contract, Case test) {
   std::vector<Expression> conditions;
-  for (const Expression& requirement : kernel.requirements) {
+  for (const Expression& requirement : contract.requirements) {
     std::ranges::move(requirement.conjuncts(), std::back_inserter(conditions));
   }
   // Sizes are settled before the strides that follow from them.
   std::stable_partition(conditions.begin(), conditions.end(),
                         [](const Expression& e) { return (e.slots() >> kMaxSizes).none(); });
   for (size_t step = 0; step <= 4 * conditions.size(); ++step) {
-    const Variables variables = variables_of(kernel, test);
+    const Variables variables = variables_of(contract, test);
     const auto broken =
         std::ranges::find_if(conditions, [&](const Expression& e) { return !e.holds(variables); });
     if (broken == conditions.end()) return test;
     std::vector<const Expression*> kept;
     for (auto earlier = conditions.begin(); earlier != broken; ++earlier) kept.push_back(&*earlier);
-    std::optional<Case> next = mend(kernel, test, *broken, kept);
+    std::optional<Case> next = mend(contract, test, *broken, kept);
     // No one variable will do, as for m == n && n == k. Let the earlier conditions follow instead.
-    if (!next && !kept.empty()) next = mend(kernel, test, *broken, {});
+    if (!next && !kept.empty()) next = mend(contract, test, *broken, {});
     if (!next) {
       Sizes sizes = test.sizes;
       for (size_t i = 0; i < kMaxSizes; ++i) {
         sizes[i] = broken->slots()[i] ? 1 + sizes[i] / 16 : sizes[i];
       }
       if (sizes == test.sizes) break;
-      next = resized(kernel, test, sizes);
+      next = resized(contract, test, sizes);
     }
     test = *next;
   }

@@ -4,9 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "ulpscope/compare/suite/case.h"
-#include "ulpscope/compare/suite/shapes.h"
-#include "ulpscope/gpu/kernel.h"
+#include "ulpscope/base/contract.h"
+#include "ulpscope/compare/problem/case.h"
 
 namespace ulpscope {
 
@@ -16,6 +15,6 @@ struct SuiteCases {
 };
 
 // The seed changes the data only.
-SuiteCases suite_cases(Suite suite, const Kernel& kernel, uint64_t seed);
+SuiteCases suite_cases(Suite suite, const Contract& contract, uint64_t seed);
 
 }  // namespace ulpscope

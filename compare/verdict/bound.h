@@ -4,8 +4,8 @@
 #include <optional>
 #include <vector>
 
+#include "ulpscope/compare/problem/problem.h"
 #include "ulpscope/compare/verdict/arithmetic.h"
-#include "ulpscope/compare/verdict/problem.h"
 #include "ulpscope/compare/verdict/vectorised.h"
 
 namespace ulpscope {

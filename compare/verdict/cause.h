@@ -13,10 +13,4 @@ namespace ulpscope {
 // `subject` ends in its verb, as in "inputs are".
 Cause cut_to(std::string_view subject, int bits);
 
-// `bound` is null unless the problem rounds.
-Cause find_product_cause(const Problem& problem, const Bound* bound, const Tensor& got,
-                         std::span<const size_t> wrong);
-
-Cause find_expand_cause(const Operands& operands, const Tensor& got, std::span<const size_t> wrong);
-
 }  // namespace ulpscope

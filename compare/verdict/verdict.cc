@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "ulpscope/compare/problem/behaviour.h"
 #include "ulpscope/compare/verdict/cause.h"
 #include "ulpscope/compare/verdict/location.h"
 #include "ulpscope/compare/verdict/scan.h"
@@ -76,9 +77,7 @@ void explain(const Problem& problem, const Bound* bound, const Tensor& expected,
   }
   verdict.where = describe_location(wrong, got.shape);
   if (unwritten.empty()) {
-    set_cause(problem.operands.op == Op::expand ? find_expand_cause(problem.operands, got, wrong)
-                                                : find_product_cause(problem, bound, got, wrong),
-              verdict);
+    set_cause(problem.operands.op->behaviour->cause(problem, bound, got, wrong), verdict);
   }
   verdict.map = location_map(wrong, got.matrix().rows, got.matrix().cols);
 }

@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
+#include "ulpscope/compare/problem/problem.h"
 #include "ulpscope/compare/verdict/arithmetic.h"
 #include "ulpscope/compare/verdict/metrics.h"
-#include "ulpscope/compare/verdict/problem.h"
 
 namespace ulpscope {
 

@@ -9,13 +9,14 @@ if(ULPSCOPE_GIT_URL)
 else()
   find_package(ulpscope REQUIRED)
 endif()
+find_package(BLAS REQUIRED)
 find_package(Eigen3 REQUIRED NO_MODULE)
 find_package(GTest REQUIRED)
 
-# Judges results that were computed anywhere, and needs no OpenCL.
-add_executable(product_test product_test.cc)
+# Judges results that were computed anywhere, and functions. It needs no OpenCL.
+add_executable(product_test function_test.cc product_test.cc)
 target_link_libraries(product_test PRIVATE
-  ulpscope::compare Eigen3::Eigen GTest::gmock GTest::gtest_main)
+  ulpscope::compare BLAS::BLAS Eigen3::Eigen GTest::gmock GTest::gtest_main)
 
 # Runs OpenCL kernels, through a worker that must lie beside it or on PATH.
 add_executable(kernel_test kernel_test.cc)

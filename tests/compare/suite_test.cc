@@ -9,6 +9,8 @@
 
 #include "ulpscope/base/error.h"
 #include "ulpscope/compare/diagnosis/shrink.h"
+#include "ulpscope/compare/opencl/sessions.h"
+#include "ulpscope/compare/problem/behaviour.h"
 #include "ulpscope/compare/run/plan.h"
 #include "ulpscope/compare/run/problem_cache.h"
 #include "ulpscope/gpu/catalog.h"
@@ -19,16 +21,18 @@ namespace {
 
 using testing::HasSubstr;
 
-Kernel kernel_requiring(const std::string& condition) {
-  return parse_kernel_file("op = 'gemm'\nsource = 'k.cl'\nrequires = ['" + condition +
-                               "']\n[[launch]]\nkernel = 'k'\nglobal = [1]\n"
-                               "args = ['alpha', 'beta', 'a_offset', 'a_stride']",
-                           "k.toml", [](const auto&) { return ""; })[0];
+Contract kernel_requiring(const std::string& condition) {
+  return parse_kernel_file(
+             "op = 'gemm'\nsource = 'k.cl'\nrequires = ['" + condition +
+                 "']\n[[launch]]\nkernel = 'k'\nglobal = [1]\n"
+                 "args = ['alpha', 'beta', 'a_offset', 'a_stride']",
+             "k.toml", [](const auto&) { return ""; }, operations())[0]
+      .contract;
 }
 
 TEST(Case, ReadsWhatItWrites) {
-  for (const Kernel& kernel : builtin_kernels()) {
-    for (const Case& test : suite_cases(Suite::quick, kernel, 9).cases) {
+  for (const Kernel& kernel : builtin_kernels(operations())) {
+    for (const Case& test : suite_cases(Suite::quick, kernel.contract, 9).cases) {
       const std::string text = to_string(test);
       ASSERT_EQ(parse_case(text), test) << text;
       ASSERT_EQ(text.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_/=.-+"),
@@ -89,7 +93,7 @@ TEST(Suite, MovesCasesToSatisfyRequires) {
   for (const std::string condition :
        {"m % 64 == 0 && k % 4 == 0", "m == n && n == k", "m == 1", "m * n <= 64", "k == 4096",
         "a_stride % 8 == 0 && a_offset % 4 == 0", "k >= 8 && (k & (k - 1)) == 0"}) {
-    const Kernel kernel = kernel_requiring(condition);
+    const Contract kernel = kernel_requiring(condition);
     const SuiteCases suite = suite_cases(Suite::quick, kernel, 1);
     EXPECT_THAT(suite.coverage, HasSubstr("requires moved")) << condition;
     EXPECT_GT(suite.cases.size(), 100U) << condition;
@@ -108,15 +112,19 @@ TEST(Suite, MovesCasesToSatisfyRequires) {
 
 TEST(Shard, IsDisjointBalancedAndStable) {
   const auto shard = [](const std::vector<std::string>& kernels, size_t index) {
-    const Plan plan = make_plan(select_kernels(kernels), {.shard = {index, 5}});
+    const Plan plan =
+        make_plan(implementations_of(select_kernels(kernels, operations())), {.shard = {index, 5}});
     std::set<std::string> cases;
     for (const Task& task : plan.tasks) {
-      if (plan.kernels[task.kernel].name == "gemm_f32_tiled") cases.insert(to_string(task.test));
+      if (plan.kernels[task.kernel].record.name == "gemm_f32_tiled")
+        cases.insert(to_string(task.test));
     }
     return cases;
   };
-  const size_t total =
-      make_plan(select_kernels(std::vector<std::string>{"gemm_f32_tiled"}), {}).tasks.size();
+  const size_t total = make_plan(implementations_of(select_kernels(
+                                     std::vector<std::string>{"gemm_f32_tiled"}, operations())),
+                                 {})
+                           .tasks.size();
   std::set<std::string> all;
   size_t sum = 0;
   for (size_t index = 1; index <= 5; ++index) {
@@ -152,7 +160,7 @@ TEST(ProblemCache, SolvesEachOnceAndHoldsFew) {
       devices.emplace_back([&, device] {
         for (size_t problem = 0; problem < kProblems; ++problem) {
           cache.advance(device, problem);
-          cache.get(problem, {Op::gemm, make_sizes({1000, 1000, 1000})});
+          cache.get(problem, {operation("gemm"), make_sizes({1000, 1000, 1000})});
         }
         cache.advance(device, kProblems);
       });

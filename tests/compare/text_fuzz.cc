@@ -4,6 +4,8 @@
 
 #include "ulpscope/base/error.h"
 #include "ulpscope/base/text.h"
+#include "ulpscope/compare/opencl/sessions.h"
+#include "ulpscope/compare/problem/behaviour.h"
 #include "ulpscope/compare/report/baseline.h"
 #include "ulpscope/compare/report/csv.h"
 #include "ulpscope/compare/report/html.h"
@@ -23,7 +25,8 @@ void parse(char parser, const std::string& text) {
     std::ignore =
         Expression(text, {{{"m", 0}, {"n", 1}}, {{"T", "m * n"}}}, "").evaluate({INT64_MAX, -1});
   } else if (parser == 'k') {
-    make_plan(parse_kernel_file(text, "k.toml", [](const auto&) { return ""; }),
+    make_plan(implementations_of(parse_kernel_file(
+                  text, "k.toml", [](const auto&) { return ""; }, operations())),
               {.cases = {parse_case("gemm/m=3/n=4/k=5")}});
   } else if (parser == 's') {
     inline_includes("k.cl", text, {""}, read);

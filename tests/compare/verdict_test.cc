@@ -10,7 +10,8 @@
 #include <random>
 
 #include "ulpscope/base/text.h"
-#include "ulpscope/compare/suite/data.h"
+#include "ulpscope/compare/problem/behaviour.h"
+#include "ulpscope/compare/problem/recipe.h"
 #include "ulpscope/compare/verdict/emulation.h"
 #include "ulpscope/compare/verdict/location.h"
 #include "ulpscope/compare/verdict/vectorised.h"
@@ -80,7 +81,8 @@ T any_of(std::mt19937& random, std::initializer_list<T> choices) {
 }
 
 Recipe random_recipe(std::mt19937& random) {
-  Recipe recipe{any_of(random, {Op::gemm, Op::gemm, Op::fully_connected})};
+  Recipe recipe{
+      any_of(random, {operation("gemm"), operation("gemm"), operation("fully_connected")})};
   const auto size = [&](int64_t most) { return 1 + int64_t(random() % most); };
   recipe.sizes = make_sizes({size(5), size(5), size(any_of(random, {4, 40, 400, 400, 4000}))});
   recipe.seed = random();
@@ -91,8 +93,8 @@ Recipe random_recipe(std::mt19937& random) {
                   Rounding::nearest,
                   any_of(random, {Inputs::stored, Inputs::stored, Inputs::stored, Inputs::f16,
                                   Inputs::bf16, Inputs::tf32})};
-  recipe.has_bias = recipe.op == Op::fully_connected;
-  if (recipe.op == Op::gemm) {
+  recipe.has_bias = recipe.op == operation("fully_connected");
+  if (recipe.op == operation("gemm")) {
     recipe.alpha = any_of(random, {1.0F, 2.0F, -0.5F});
     recipe.beta = any_of(random, {0.0F, 1.0F, -2.0F, 0.5F});
   }
@@ -111,10 +113,11 @@ TEST(Verdict, NoLegalMethodFails) {
     const auto coin = [&] { return random() % 2 == 0; };
     Recipe recipe = random_recipe(random);
     recipe.data = static_cast<Data>(random() % static_cast<int>(Data::index));
-    if (recipe.op == Op::gemm && coin()) {
+    if (recipe.op == operation("gemm") && coin()) {
       recipe.alpha = any_of(random, {0.70710677F, -1e-3F, 0.0F, 517.3F});
     }
-    if (recipe.op == Op::gemm && coin()) recipe.beta = any_of(random, {1.3247179F, -1e-3F, 517.3F});
+    if (recipe.op == operation("gemm") && coin())
+      recipe.beta = any_of(random, {1.3247179F, -1e-3F, 517.3F});
     Claim claim = recipe.claim;
     claim.rounding = any_of(random, {Rounding::nearest, Rounding::nearest, Rounding::truncate});
     if (random() % 4 == 0) recipe.claim = {};  // Data that was not made for the claim.
@@ -159,9 +162,15 @@ TEST(Data, DependsOnTheSeedAlone) {
   const ThreadPool pool = make_thread_pool(3);
   std::string all;
   for (int data = 0; data < static_cast<int>(Data::index); ++data) {
-    const Recipe recipe{
-        Op::gemm, make_sizes({301, 7, 300}), static_cast<Data>(data), 5, 1, 1, false,
-        {},       {Type::f32, Type::f16}};
+    const Recipe recipe{operation("gemm"),
+                        make_sizes({301, 7, 300}),
+                        static_cast<Data>(data),
+                        5,
+                        1,
+                        1,
+                        false,
+                        {},
+                        {Type::f32, Type::f16}};
     const Operands alone = generate(recipe, nullptr), threaded = generate(recipe, pool.get());
     for (size_t i = 0; i < 3; ++i) {
       EXPECT_EQ(fingerprint(alone.tensors[i].bytes()), fingerprint(threaded.tensors[i].bytes()));
@@ -173,7 +182,8 @@ TEST(Data, DependsOnTheSeedAlone) {
 }
 
 Problem gemm(std::initializer_list<int64_t> sizes, Data data, float alpha = 1, float beta = 0) {
-  return solve(generate({Op::gemm, make_sizes(sizes), data, 1, alpha, beta}, nullptr), nullptr);
+  return solve(generate({operation("gemm"), make_sizes(sizes), data, 1, alpha, beta}, nullptr),
+               nullptr);
 }
 
 Verdict judge_faulty(const Problem& problem, const std::function<void(Terms&)>& fault,
@@ -222,7 +232,8 @@ TEST(Verdict, CatchesCutInputsFarInsideTheBound) {
 
 TEST(Verdict, ASumThatRoundsLikeACutIsLegal) {
   // Row sums of values in [1, 2): past 8192, each addition rounds its term to 11 bits.
-  Operands operands = generate({Op::gemm, make_sizes({256, 1, 10900}), Data::positive}, nullptr);
+  Operands operands =
+      generate({operation("gemm"), make_sizes({256, 1, 10900}), Data::positive}, nullptr);
   for (float& a : operands.tensors[0].as<float>()) a += 1;
   std::ranges::fill(operands.tensors[1].as<float>(), 1.0F);
   const Verdict verdict = judge_faulty(solve(operands, nullptr), [](Terms&) {});
@@ -230,7 +241,8 @@ TEST(Verdict, ASumThatRoundsLikeACutIsLegal) {
 }
 
 TEST(Verdict, AlternatingSignsDoNotAccuseLanes) {
-  Operands operands = generate({Op::gemm, make_sizes({4, 4, 20000}), Data::positive}, nullptr);
+  Operands operands =
+      generate({operation("gemm"), make_sizes({4, 4, 20000}), Data::positive}, nullptr);
   for (size_t i = 0; i < operands.tensors[0].count(); i += 2) {
     operands.tensors[0].as<float>()[i] *= -1;
   }

@@ -6,9 +6,10 @@
 #include <map>
 
 #include "ulpscope/base/error.h"
+#include "ulpscope/base/placement.h"
+#include "ulpscope/compare/problem/behaviour.h"
 #include "ulpscope/gpu/binding.h"
 #include "ulpscope/gpu/catalog.h"
-#include "ulpscope/gpu/placement.h"
 
 namespace ulpscope {
 namespace {
@@ -67,10 +68,12 @@ using Files = std::map<std::string, std::string>;
 
 std::vector<Kernel> parse(const std::string& text, const Files& files = {{"k.cl", ""}}) {
   return parse_kernel_file(
-      text, "k.toml", [&](const std::filesystem::path& path) -> std::optional<std::string> {
+      text, "k.toml",
+      [&](const std::filesystem::path& path) -> std::optional<std::string> {
         const auto found = files.find(path.lexically_normal().string());
         return found == files.end() ? std::nullopt : std::optional(found->second);
-      });
+      },
+      operations());
 }
 
 // `extra` starts on line 3.
@@ -94,7 +97,7 @@ TEST(KernelFile, GivesFileAndLineOfEachMistake) {
       {"requires = ['compute_units > 1']", "unknown name"},
       {"scratch.m = { count = 1 }", "already taken"},
       {"beta = 'one'", "expected a finite number"},
-      {"mode = 'tile'", "only expand"},
+      {"mode = 'tile'", "gemm has no mode"},
       {"options = 3", "expected a string"},
       {"defines = = 1", ""},
       {"x = " + std::string(1000, '['), ""},
@@ -112,8 +115,9 @@ TEST(KernelFile, GivesFileAndLineOfEachMistake) {
 }
 
 TEST(KernelFile, SweepsWhatIsMentioned) {
-  const Kernel kernel =
-      parse(gemm_file("beta = 1", "'a', 'b', 'c', 'alpha', 'beta', 'ulong: c_offset * 4'"))[0];
+  const Contract kernel =
+      parse(gemm_file("beta = 1", "'a', 'b', 'c', 'alpha', 'beta', 'ulong: c_offset * 4'"))[0]
+          .contract;
   EXPECT_TRUE(kernel.alpha.swept);
   EXPECT_FALSE(kernel.beta.swept);
   EXPECT_EQ(kernel.beta.value, 1);
@@ -188,13 +192,15 @@ TEST(Binding, PassesTypedArguments) {
 TEST(Binding, LaysOutImagesAsDocumented) {
   Variables variables = {5, 3, 6};
   variables[stride_slot(0)] = 6;
-  const Placement matrix = place(parse(gemm_file("operands.a.storage = 'image'"))[0], variables, 0);
+  const Placement matrix =
+      place(parse(gemm_file("operands.a.storage = 'image'"))[0].contract, variables, 0);
   EXPECT_EQ(std::pair(matrix.width, matrix.height), (std::pair<size_t, size_t>(2, 5)));
   EXPECT_EQ(matrix.position(3, 5), (3 * 2 + 1) * 4 + 1U);
 
   // (n, c, h, w) = (1, 5, 2, 3) of 2x6x3x7 is at x = 1 * 7 + 3, y = 1 * 3 + 2, lane 1.
   const std::vector<std::string> expand = {"expand_f32_image"};
-  const Placement tensor = place(select_kernels(expand)[0], {2, 6, 3, 7, 1, 1, 1, 1}, 0);
+  const Placement tensor =
+      place(select_kernels(expand, operations())[0].contract, {2, 6, 3, 7, 1, 1, 1, 1}, 0);
   EXPECT_EQ(std::pair(tensor.width, tensor.height), (std::pair<size_t, size_t>(14, 6)));
   EXPECT_EQ(tensor.position((1 * 6 + 5) * 3 + 2, 3), (5 * 14 + 10) * 4 + 1U);
 }
@@ -202,7 +208,11 @@ TEST(Binding, LaysOutImagesAsDocumented) {
 TEST(Binding, RefusesABlockedLayoutThatOverlaps) {
   const Kernel kernel =
       parse(gemm_file("operands.a = { index = 'row + col', count = 'm * k' }"))[0];
-  EXPECT_THAT([&] { place(kernel, {2, 2, 2}, 0); }, fails_with("k.toml:3: ", "taken already"));
+  EXPECT_THAT(
+      [&] {
+        place(kernel.contract, {2, 2, 2}, 0);
+      },
+      fails_with("k.toml:3: ", "taken already"));
 }
 
 }  // namespace

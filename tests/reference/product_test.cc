@@ -178,7 +178,10 @@ Tensor scalar_layer(const Matrix& input, const Matrix& weights) {
   Tensor output = make_tensor(Type::f32, {input.rows, weights.rows});
   const auto one_output = [&](size_t sample, size_t out) {
     double sum = 0;
-    for (size_t i = 0; i < input.cols; ++i) sum += input.at(sample, i) * weights.at(out, i);
+    for (size_t i = 0; i < input.cols; ++i) {
+      const volatile float x = input.at(sample, i), y = weights.at(out, i);
+      sum += double(x) * y;
+    }
     output.as<float>()[sample * weights.rows + out] = static_cast<float>(sum);
   };
   pthreadpool_parallelize_2d(nullptr, one_output, input.rows, weights.rows,

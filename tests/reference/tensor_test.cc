@@ -2,7 +2,10 @@
 #include <numeric>
 #include <thread>
 
+#include "ulpscope/reference/adapt.h"
 #include "ulpscope/reference/expand.h"
+#include "ulpscope/reference/parallel.h"
+#include "ulpscope/reference/product.h"
 #include "ulpscope/tests/reference/support.h"
 
 namespace ulpscope {
@@ -26,7 +29,7 @@ Tensor clone(const Tensor& tensor) {
 
 TEST(Tensor, PacksLowestBitsFirstAndClearsSpareOnes) {
   const Matrix packed = matrix_of(Type::u4, 1, {1, 2, 3, 4, 5, 6, 7, 8, 9});
-  EXPECT_EQ(packed.owner.bytes().size(), 8U);
+  EXPECT_EQ(packed.owner.bytes().size(), 5U);
   EXPECT_EQ(load_bits(packed.data, Type::i32, 0), 0x87654321);
   EXPECT_EQ(load_bits(packed.data, Type::i32, 1), 9U);
 }
@@ -105,7 +108,8 @@ Tensor plain_expand(const Tensor& input, const Times& times, ExpandMode mode) {
 void expect_plain_expand(const Tensor& input, const Times& times, pthreadpool_t pool) {
   for (const ExpandMode mode : {ExpandMode::tile, ExpandMode::repeat}) {
     EXPECT_TRUE(same_bits(expand(input, times, mode, pool), plain_expand(input, times, mode)))
-        << name(mode) << testing::PrintToString(std::pair(input.shape, times));
+        << (mode == ExpandMode::tile ? "tile" : "repeat")
+        << testing::PrintToString(std::pair(input.shape, times));
   }
 }
 
@@ -173,6 +177,20 @@ TEST(Parallel, GivesEachJobItsTurnsInOrder) {
     });
     EXPECT_THAT(turns, testing::Each(in_order));
   }
+}
+
+TEST(Adapt, TakesExactlyTheBytesOfPackedElements) {
+  const std::vector<uint8_t> nine = {1, 2, 3, 4, 5, 6, 7, 8, 9};
+  const Tensor square = to_tensor(nine, {3, 3}, Type::u8);
+  EXPECT_EQ(multiply({square.matrix(), square.matrix()}, nullptr).as<int32_t>()[8], 150);
+  EXPECT_EQ(to_tensor(nine, {17}, Type::u4).bytes().size(), 9U);
+  EXPECT_THROW(to_tensor(nine, {2, 4}, Type::u8), Error);
+}
+
+TEST(Threads, APoolOutlivesItsHandle) {
+  pthreadpool_t pool = make_thread_pool(3).get();
+  EXPECT_EQ(pool, make_thread_pool(3).get());
+  EXPECT_EQ(thread_count(pool), 3U);
 }
 
 }  // namespace

@@ -25,6 +25,10 @@ def test_an_install_can_move_and_serves_the_consumer():
     check_the_program(prefix)
     for path in prefix.rglob("*.cmake"):
         assert str(ROOT) not in path.read_text()
+    headers = sorted(path.relative_to(prefix / "include") for path in prefix.rglob("*.h"))
+    assert not any(header.parts[1] in ("gpu", "bench") for header in headers)
+    Path("all.cc").write_text("".join(f'#include "{header}"\n' for header in headers))
+    call("c++", "-std=c++20", "-fsyntax-only", f"-I{prefix}/include", "all.cc")
     consumer = prefix / "share/doc/ulpscope/examples/consumer"
     call("cmake", "-G", "Ninja", "-S", consumer, "-B", "build", f"-DCMAKE_PREFIX_PATH={prefix}")
     call("cmake", "--build", "build")

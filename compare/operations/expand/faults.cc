@@ -5,13 +5,15 @@
 #include <algorithm>
 #include <cmath>
 
+#include "ulpscope/compare/operations/expand/expand.h"
 #include "ulpscope/compare/verdict/cause.h"
 #include "ulpscope/compare/verdict/location.h"
 
 namespace ulpscope {
 
-Cause find_expand_cause(const Operands& operands, const Tensor& got,
+Cause find_expand_cause(const Problem& problem, const Bound* /*bound*/, const Tensor& got,
                         std::span<const size_t> wrong) {
+  const Operands& operands = problem.operands;
   const Tensor& input = operands.tensors[0];
   const std::vector<size_t> chosen = witnesses_among(wrong);
   const auto bits = [](const Tensor& tensor, size_t i) {
@@ -22,7 +24,7 @@ Cause find_expand_cause(const Operands& operands, const Tensor& got,
     const std::vector<size_t> at = coordinates(index, got.shape);
     size_t from = 0;
     for (size_t axis = 0; axis < 4; ++axis) {
-      const bool tiles = (operands.mode == ExpandMode::tile) != ((swapped >> axis & 1) != 0);
+      const bool tiles = (mode_of(operands) == ExpandMode::tile) != ((swapped >> axis & 1) != 0);
       const size_t size = input.shape[axis];
       from = from * size + (tiles ? at[axis] % size : at[axis] / operands.times[axis]);
     }
@@ -32,8 +34,8 @@ Cause find_expand_cause(const Operands& operands, const Tensor& got,
     const auto fits = [&](size_t i) { return bits(got, i) == bits(input, source(i, swapped)); };
     if (std::ranges::all_of(chosen, fits)) {
       return {fmt::format("{} where {} was claimed",
-                          operands.mode == ExpandMode::tile ? "repeat" : "tile",
-                          name(operands.mode))};
+                          mode_of(operands) == ExpandMode::tile ? "repeat" : "tile",
+                          operands.op->modes[operands.mode])};
     }
   }
   const auto all = [&](auto fits) {

@@ -6,6 +6,7 @@
 #include <functional>
 #include <set>
 
+#include "ulpscope/compare/operations/product/product.h"
 #include "ulpscope/compare/verdict/cause.h"
 #include "ulpscope/compare/verdict/emulation.h"
 #include "ulpscope/compare/verdict/location.h"
@@ -28,7 +29,7 @@ class Inquiry {
           std::span<const size_t> wrong)
       : product_(as_product(problem.operands)),
         op_(problem.operands.op),
-        has_bias_(operation(op_).has_bias),
+        has_bias_(op_->bias),
         output_bits_(bound == nullptr ? 25 : format_of(got.type).precision) {
     const MatrixView expected = problem.expected.matrix();
     meets_specials_ = !std::ranges::all_of(problem.magnitudes.rows, &Line::finite) ||
@@ -181,7 +182,7 @@ class Inquiry {
         return with_factors({terms_of(other, w.row, w.col)}, std::identity(), std::identity());
       });
     };
-    const Names names = operand_names(op_);
+    const Names names = op_->operands;
     if (is_product_of(b.transposed(), a.transposed())) return "the output is transposed";
     if (is_product_of(a, b.transposed())) return fmt::format("{} is transposed", names[1]);
     if (is_product_of(a.transposed(), b)) return fmt::format("{} is transposed", names[0]);

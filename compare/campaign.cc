@@ -1,0 +1,26 @@
+#include "ulpscope/compare/campaign.h"
+
+#include "ulpscope/base/interrupt.h"
+
+namespace ulpscope {
+
+void conduct(const Plan& plan, std::span<Station> stations, const Campaign& campaign,
+             pthreadpool_t pool, Run& run) {
+  try {
+    run_plan(plan, stations, campaign.hooks, pool, run.results);
+    campaign.mark_known(run);
+    diagnose(plan, stations, campaign.hooks.problems, pool, campaign.diagnosis, run);
+    campaign.close(run.results);
+  } catch (const Interrupted&) {
+    // What was not reached is `not_run`.
+  }
+  add_commands(plan, campaign.diagnosis, run.results);
+}
+
+Selection selection_of(Suite suite, std::span<const std::string> cases, uint64_t seed) {
+  Selection selection{suite, seed};
+  for (const std::string& text : cases) selection.cases.push_back(parse_case(text, seed));
+  return selection;
+}
+
+}  // namespace ulpscope

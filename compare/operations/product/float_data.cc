@@ -1,0 +1,232 @@
+#include "ulpscope/compare/operations/product/float_data.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "ulpscope/compare/verdict/arithmetic.h"
+
+namespace ulpscope {
+namespace {
+
+// Below 1.96, which leaves room for rounding up to a narrow type, and for S's own rounding.
+double significand(Random random) { return random.sign() * (1 + 0.95 * random.fraction()); }
+
+// Uses every one of `precision` bits, the last too.
+double full_significand(Random random, int precision) {
+  const double step = power_of_two(1 - precision);
+  return random.sign() * (round_bits(std::abs(significand(random)), precision - 1, true) + step);
+}
+
+bool is_half_range(const Format& format) { return format.min_exponent > -126; }
+
+}  // namespace
+
+FloatData::FloatData(const Recipe& recipe)
+    : recipe_(recipe),
+      k_(recipe.sizes[2]),
+      elements_{Random(recipe.seed)[0], Random(recipe.seed)[1], Random(recipe.seed)[2]},
+      lines_{Random(recipe.seed)[3], Random(recipe.seed)[4]},
+      shared_(Random(recipe.seed)[5]),
+      formats_{kept_format(recipe.types[0], recipe.claim),
+               kept_format(recipe.types[1], recipe.claim),
+               kept_format(recipe.types[2], recipe.claim)},
+      sums_(accumulator_format(recipe.claim)),
+      output_(format_of(recipe.types[output_operand(recipe.op)])) {
+  plan_exact();
+  plan_wide();
+}
+
+// Whole numbers as large as S allows, so that sums use the accumulator's top and bottom bits.
+void FloatData::plan_exact() {
+  const double budget = 0.9 * power_of_two(sums_.precision);
+  const double term = std::floor(budget / k_);
+  double a_limit = power_of_two(formats_[0].precision) - 1;
+  const double b_limit = power_of_two(formats_[1].precision) - 1;
+  if (output_.precision < sums_.precision) {
+    mirror_ = (k_ - 1) / 2;
+    a_limit = std::min(a_limit, power_of_two(output_.precision - 4));
+  }
+  double a = 2, b = 1;
+  if (term >= 4) {
+    a = std::min(a_limit, std::floor(std::sqrt(term)));
+    b = std::min(b_limit, std::floor(term / a));
+    a = std::min(a_limit, std::floor(term / b));
+  } else {
+    period_ = uint32_t(std::ceil(2 * double(k_) / (budget - 2)));
+    mirror_ = 0;
+  }
+  for (const size_t side : {0, 1}) {
+    const double most = side == 0 ? a : b;
+    integers_[side] = {most < 4 ? 1 : int32_t(std::ceil(0.6 * most)), int32_t(most)};
+  }
+}
+
+double FloatData::exact(size_t side, uint32_t line, uint32_t t) const {
+  // For a narrow output, the second half of the terms undoes the first, and small ones remain.
+  const bool undoes = t >= mirror_ && t < 2 * mirror_;
+  const bool remains = output_.precision < sums_.precision && t >= 2 * mirror_ && side == 1;
+  const uint32_t turned = t - mirror_ + mirror_ / 3;
+  const uint32_t source = !undoes ? t : turned < mirror_ ? turned : turned - mirror_;
+  const Random random = elements_[side][line][source];
+  const int32_t high = integers_[side].high;
+  const double size =
+      random.between(remains ? 1 : integers_[side].low, remains ? std::min(high, 4) : high);
+  // The terms of one output share a sign, though the values of one line do not. Factors of 1 would
+  // all be alike, so they vary in sign instead.
+  const double sign =
+      high == 1 ? random.sign() : lines_[side][line].sign() * shared_[source].sign();
+  return (undoes && side == 1 ? -size : size) * sign;
+}
+
+// Each line has its own scale, and each k moves scale from one factor to the other. So values go
+// far past the range of half, and yet every term matters.
+void FloatData::plan_wide() {
+  Range results = {-30, 30};
+  if (is_half_range(sums_) || is_half_range(output_)) {
+    results = {-7, 5 - int32_t(std::bit_width(k_)) / (is_half_range(sums_) ? 2 : 4)};
+    results.high = std::max(results.high, results.low);
+  }
+  shift_ = 18;
+  for (const size_t side : {0, 1}) {
+    const Range own = {formats_[side].min_exponent, std::ilogb(formats_[side].max)};
+    exponents_[side] = {std::max(own.low, results.low), std::min(own.high, results.high)};
+    shift_ = std::min({shift_, exponents_[side].low - own.low, own.high - exponents_[side].high});
+  }
+}
+
+int32_t FloatData::line_exponent(size_t side, uint32_t line) const {
+  // Each end of the range gets a quarter of the lines.
+  const auto [low, high] = exponents_[side];
+  const int32_t beyond = (high - low) / 2;
+  return std::clamp(lines_[side][line].between(low - beyond, high + beyond), low, high);
+}
+
+double FloatData::special(size_t side, uint32_t line, uint32_t t) const {
+  const Random random = elements_[side][line][t];
+  const uint32_t kind = (line + lines_[side][k_].bits()) % 8;
+  if (kind == 0 && (random.bits() & 2) != 0) return 0 * random.sign();
+  if (kind % 2 == 0 || kind == 7 || !formats_[side].has_specials ||
+      t != hot_position(lines_[side], line / 2, k_)) {
+    return significand(random);
+  }
+  return kind == 1 ? NAN : kind == 3 ? kInfinity : -kInfinity;
+}
+
+ULPSCOPE_VECTORISED void FloatData::fill_factor(const FactorRun& run,
+                                                std::span<float> values) const {
+  const FloatData self = *this;  // Stores to `values` cannot change a copy.
+  const size_t side = run.side;
+  const Random elements = elements_[side], lines = lines_[side], shared = shared_;
+  const Format format = formats_[side];
+  const uint32_t k = k_;
+  const auto each = [run, values](auto value) {
+    const auto count = uint32_t(values.size());
+    if (run.along_k) {
+      for (uint32_t i = 0; i < count; ++i) values[i] = float(value(run.line, run.t + i));
+    } else {
+      for (uint32_t i = 0; i < count; ++i) values[i] = float(value(run.line + i, run.t));
+    }
+  };
+  const auto one_hot = [=](uint32_t line, uint32_t t) {
+    return t == hot_position(lines, line, k) ? elements[line].sign() : 0;
+  };
+  switch (recipe_.data) {
+    case Data::exact:
+      if (side == 1 || period_ == 1) {
+        return each([&](uint32_t line, uint32_t t) { return self.exact(side, line, t); });
+      }
+      return each([&](uint32_t line, uint32_t t) {
+        return (t + line + shared.bits() % k) % self.period_ == 0 ? self.exact(side, line, t) : 0;
+      });
+    case Data::onehot_a:
+    case Data::onehot_b:
+      if ((recipe_.data == Data::onehot_a) == (side == 0)) return each(one_hot);
+      return each([=](uint32_t line, uint32_t t) {
+        return full_significand(elements[line][t], format.precision) *
+               power_of_two(lines[line].between(-3, 3));
+      });
+    case Data::scalars:  // Even columns come out as +-alpha, and odd ones as +-beta.
+      if (side == 0) return each(one_hot);
+      return each(
+          [=](uint32_t line, uint32_t t) { return line % 2 == 0 ? elements[line][t].sign() : 0; });
+    case Data::addend:
+      return each(
+          [=](uint32_t line, uint32_t t) { return side == 0 ? 0 : elements[line][t].sign(); });
+    case Data::uniform:
+      return each([=](uint32_t line, uint32_t t) { return 2 * elements[line][t].fraction() - 1; });
+    case Data::positive:
+      return each([=](uint32_t line, uint32_t t) { return elements[line][t].fraction(); });
+    case Data::cancelling:  // Shuffled pairs of terms that nearly cancel.
+      return each([=](uint32_t line, uint32_t t) {
+        const auto place = uint32_t(t * uint64_t{2654435761} % k);
+        const double twist = side == 0        ? 1 + lines[line][t].fraction() / 64
+                             : place % 2 == 0 ? 1
+                                              : -1;
+        return elements[line][place / 2].normal() * twist;
+      });
+    case Data::wide:
+      return each([&](uint32_t line, uint32_t t) {
+        const int32_t shift = shared[t].between(-self.shift_, self.shift_);
+        return significand(elements[line][t]) *
+               power_of_two(self.line_exponent(side, line) + (side == 0 ? shift : -shift));
+      });
+    case Data::subnormal: {
+      // Lines are subnormal, large enough to lift those back, or small enough for subnormal
+      // results.
+      const int32_t least = std::max(sums_.min_exponent, output_.min_exponent);
+      const double scales[] = {format.min_normal(),
+                               least > -126            ? 2
+                               : is_half_range(format) ? 256
+                                                       : 0x1p20,
+                               power_of_two(std::max(least / 2 - 3, format.min_exponent))};
+      const uint32_t turn = shared[k].bits() % 2 + uint32_t(side);
+      return each([&](uint32_t line, uint32_t t) {
+        return (2 * elements[line][t].fraction() - 1) * scales[(line + turn % 2) % 3];
+      });
+    }
+    case Data::special:
+      return each([&](uint32_t line, uint32_t t) { return self.special(side, line, t); });
+    default:
+      return each([=](uint32_t line, uint32_t t) { return elements[line][t].normal(); });
+  }
+}
+
+double FloatData::addend(uint32_t row, uint32_t col) const {
+  const Random random = elements_[2][row][col];
+  const Format& format = formats_[2];
+  switch (recipe_.data) {
+    case Data::exact: {
+      // Scaled so that beta * c has the quantum of the terms.
+      const int bits = std::min({format.precision, sums_.precision - 4, output_.precision - 2});
+      const double ratio =
+          recipe_.has_bias || recipe_.alpha == 0 ? 1 : binade(recipe_.alpha / recipe_.beta);
+      return random.sign() * random.between(1, (1 << bits) - 1) * std::clamp(ratio, 0x1p-4, 0x1p4);
+    }
+    case Data::onehot_a:
+    case Data::onehot_b:
+      return 0;
+    case Data::scalars:
+      return col % 2 == 0 ? 0 : random.sign();
+    case Data::addend:
+      return full_significand(random, format.precision);
+    case Data::positive:
+      return random.fraction();
+    case Data::wide: {
+      const int32_t exponent =
+          line_exponent(1, col) + (recipe_.has_bias ? 0 : line_exponent(0, row));
+      return significand(random) *
+             power_of_two(std::clamp(exponent, format.min_exponent, std::ilogb(format.max)));
+    }
+    case Data::subnormal:
+      return (2 * random.fraction() - 1) * format.min_normal();
+    case Data::special:
+      if (format.has_specials && random.between(0, 15) == 0) {
+        return random[0].between(0, 1) == 0 ? NAN : random.sign() * kInfinity;
+      }
+      [[fallthrough]];
+    default:
+      return random.normal();
+  }
+}
+
+}  // namespace ulpscope

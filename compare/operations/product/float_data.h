@@ -1,0 +1,58 @@
+// The values of each kind of floating-point data.
+#pragma once
+
+#include <span>
+
+#include "ulpscope/compare/problem/random.h"
+#include "ulpscope/compare/problem/recipe.h"
+#include "ulpscope/compare/verdict/vectorised.h"
+#include "ulpscope/reference/format.h"
+
+namespace ulpscope {
+
+// Consecutive elements of a factor. A line is a row of A or a column of B, and t counts along k.
+struct FactorRun {
+  size_t side;  // 0 for A, 1 for B.
+  uint32_t line, t;
+  bool along_k;
+};
+
+// Where a one-hot line has its one: the first k, the last, and then anywhere.
+inline uint32_t hot_position(Random random, uint32_t line, uint32_t k) {
+  if (line >= 2) return random[line].between(0, int32_t(k - 1));
+  return ((line ^ random[k].bits()) & 1) != 0 ? 0 : k - 1;
+}
+
+class FloatData {
+ public:
+  explicit FloatData(const Recipe& recipe);
+
+  void fill_factor(const FactorRun& run, std::span<float> values) const;
+  // C, or with row 0 the bias.
+  [[nodiscard]] double addend(uint32_t row, uint32_t col) const;
+
+ private:
+  struct Range {
+    int32_t low, high;
+  };
+
+  void plan_exact();
+  void plan_wide();
+  [[nodiscard]] double exact(size_t side, uint32_t line, uint32_t t) const;
+  [[nodiscard]] double special(size_t side, uint32_t line, uint32_t t) const;
+  [[nodiscard]] int32_t line_exponent(size_t side, uint32_t line) const;
+
+  Recipe recipe_;
+  uint32_t k_;
+  Random elements_[3], lines_[2], shared_;
+  Format formats_[3];  // What A, B and the addend can hold and the claim keeps.
+  Format sums_, output_;
+
+  Range integers_[2] = {};   // Of exact data.
+  uint32_t period_ = 1;      // One in this many of A's values is not zero.
+  uint32_t mirror_ = 0;      // This many terms are cancelled by as many more.
+  Range exponents_[2] = {};  // Of wide data's lines.
+  int32_t shift_ = 0;        // How far a power of two may move from one factor to the other.
+};
+
+}  // namespace ulpscope

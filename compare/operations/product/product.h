@@ -1,0 +1,19 @@
+// Products: gemm and fully_connected. Their sizes are m, n and k in that order, which for a layer
+// are batch, outputs and inputs.
+#pragma once
+
+#include "ulpscope/compare/problem/behaviour.h"
+
+namespace ulpscope {
+
+// Whether the second factor is stored n by k.
+inline bool transposes_b(Op op) { return op->axes[1][1] == op->sizes[2]; }
+
+// The parts of their Behaviour.
+void fill_product(const Recipe& recipe, size_t operand, const Tensor& tensor, pthreadpool_t pool);
+std::vector<Sizes> product_shapes(Suite suite);
+std::vector<Draft> product_drafts(Suite suite, const Contract& contract);
+Cause find_product_cause(const Problem& problem, const Bound* bound, const Tensor& got,
+                         std::span<const size_t> wrong);
+
+}  // namespace ulpscope

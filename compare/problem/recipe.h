@@ -1,0 +1,34 @@
+// Inputs made from a seed, the same on every machine. A value depends on its position and hardly on
+// the shape, so a shrunk case keeps most of its data.
+#pragma once
+
+#include <array>
+#include <compare>
+
+#include "ulpscope/base/claim.h"
+#include "ulpscope/compare/problem/case.h"
+#include "ulpscope/compare/problem/problem.h"
+
+namespace ulpscope {
+
+// All that the inputs depend on. Kernels with equal recipes share one reference result.
+struct Recipe {
+  Op op = nullptr;
+  Sizes sizes = {};
+  Data data = Data::normal;
+  uint64_t seed = 1;
+  float alpha = 1, beta = 0;
+  bool has_bias = false;
+  size_t mode = 0;
+  std::array<Type, kMaxOperands> types = {};
+  Claim claim;  // Its rounding plays no part.
+
+  auto operator<=>(const Recipe&) const = default;
+};
+
+Operands generate(const Recipe& recipe, pthreadpool_t pool);
+
+// Roughly what the inputs and the reference's answer take.
+double problem_bytes(const Recipe& recipe);
+
+}  // namespace ulpscope

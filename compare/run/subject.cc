@@ -1,0 +1,25 @@
+#include "ulpscope/compare/run/subject.h"
+
+namespace ulpscope {
+
+void conclude(Result& result, Outcome outcome) {
+  result.verdict.reset();
+  result.output_hash.clear();
+  result.phase = outcome.phase;
+  if (outcome.status == Status::fail)
+    return conclude(result, Verdict{Rule::launch, outcome.reason});
+  conclude(result, outcome.status, std::move(outcome.reason));
+}
+
+Arithmetic Subject::arithmetic() const {
+  const Contract& own = contract();
+  Arithmetic arithmetic{.claim = own.claim, .finite_only = own.finite_only};
+  for (const OperandSpec& spec : own.operands) {
+    (&spec == &own.operands.back() ? arithmetic.image_output : arithmetic.image_input) |=
+        spec.image;
+    arithmetic.flush_f32 |= spec.image && spec.type == Type::f32;
+  }
+  return arithmetic;
+}
+
+}  // namespace ulpscope
