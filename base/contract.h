@@ -4,6 +4,7 @@
 
 #include <vector>
 
+#include "ulpscope/base/activation.h"
 #include "ulpscope/base/claim.h"
 #include "ulpscope/base/operation.h"
 #include "ulpscope/base/type.h"
@@ -16,6 +17,7 @@ struct OperandSpec {
   bool image = false;
   bool zero_padding = false;
   bool zero_init = false;
+  bool image1d = false;  // It lies as in a buffer, and is read or written four elements at a time.
   std::vector<Expression> blocked;  // Empty, or a blocked layout's `index` and `count`.
 };
 
@@ -33,10 +35,13 @@ struct Contract {
   bool finite_only = false;
   Scalar alpha{false, 1}, beta{false, 0};
   bool has_bias = false;
+  bool bias_by_row = false;  // It has a value for each row of the output, not each column.
+  Activation activation;
   std::vector<Expression> requirements;
-  SlotSet mentioned;                 // The variables that it takes any value of.
-  std::vector<Expression> regions;   // Conditions under which it takes another path.
-  bool compiles_for_shapes = false;  // Each new shape of the output may cost it a compilation.
+  SlotSet mentioned;                   // The variables that it takes any value of.
+  std::vector<Expression> regions;     // Conditions under which it takes another path.
+  bool compiles_for_shapes = false;    // Each new shape of the output may cost it a compilation.
+  std::vector<Expression> build_keys;  // Each new set of their values costs it a build.
 
   [[nodiscard]] bool uses(size_t operand) const { return has_bias || op->bias != operand; }
 };

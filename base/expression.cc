@@ -191,6 +191,10 @@ Expression::Expression(std::string text, const Scope& scope, std::string where)
 Variables variables_of(const Sizes& sizes) {
   Variables variables = {};
   std::ranges::copy(sizes, variables.begin());
+  for (size_t i = 0; i < kMaxOperands; ++i) {
+    std::fill_n(&variables[repeat_slot(i, 0)], kStackAxes, 1);
+    std::fill_n(&variables[stack_stride_slot(i, 0)], kStackAxes, kPacked);
+  }
   return variables;
 }
 

@@ -19,13 +19,20 @@ namespace ulpscope {
 constexpr size_t offset_slot(size_t operand) { return kMaxSizes + operand; }
 constexpr size_t stride_slot(size_t operand) { return kMaxSizes + kMaxOperands + operand; }
 constexpr size_t kComputeUnitsSlot = kMaxSizes + 2 * kMaxOperands;
-constexpr size_t kRowSlot = kComputeUnitsSlot + 1;
+constexpr size_t repeat_slot(size_t operand, size_t axis) {
+  return kComputeUnitsSlot + 1 + 2 * kStackAxes * operand + axis;
+}
+constexpr size_t stack_stride_slot(size_t operand, size_t axis) {
+  return repeat_slot(operand, axis) + kStackAxes;
+}
+constexpr size_t kRowSlot = repeat_slot(kMaxOperands, 0);
 constexpr size_t kColSlot = kRowSlot + 1;
 constexpr size_t kSlotCount = kColSlot + 1;
 
 using Variables = std::array<int64_t, kSlotCount>;
 using SlotSet = std::bitset<kSlotCount>;
 
+// With no offsets and no repeats, and with matrices packed.
 Variables variables_of(const Sizes& sizes);
 
 // The names that an expression may use.

@@ -20,6 +20,11 @@ Op find_operation(Operations all, std::string_view name) {
   return &all[index_of(names, name, "operation")];
 }
 
+StackSizes stack_sizes(Op op, const Sizes& sizes) {
+  if (!op->is_stacked) return {1, 1};
+  return {sizes[plain_sizes(op)], sizes[plain_sizes(op) + 1]};
+}
+
 Scope scope_of(Op op) {
   Scope scope;
   for (size_t i = 0; i < op->sizes.size(); ++i) scope.slots.emplace(op->sizes[i], i);
@@ -27,6 +32,11 @@ Scope scope_of(Op op) {
     const std::string operand(op->operands[i]);
     scope.slots[operand + "_offset"] = offset_slot(i);
     scope.slots[operand + "_stride"] = stride_slot(i);
+    for (size_t axis = 0; axis < kStackAxes && is_stacked(op, i); ++axis) {
+      const std::string stem = operand + '_' + std::string(op->sizes[plain_sizes(op) + axis]);
+      scope.slots[stem + "_stride"] = stack_stride_slot(i, axis);
+      if (i != output_operand(op)) scope.slots[stem + "_repeat"] = repeat_slot(i, axis);
+    }
   }
   return scope;
 }

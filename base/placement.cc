@@ -13,17 +13,35 @@ constexpr size_t kLanes = 4;
 
 size_t texels(size_t elements) { return ceil_div(elements, kLanes); }
 
-Shape shape_of(const Contract& contract, const Variables& variables, size_t operand) {
+Sizes sizes_in(const Variables& variables) {
   Sizes sizes;
   std::copy_n(variables.begin(), sizes.size(), sizes.begin());
+  return sizes;
+}
+
+Shape shape_of(const Contract& contract, const Sizes& sizes, size_t operand) {
+  if (contract.bias_by_row && contract.op->bias == operand) return {size_t(sizes[0])};
   return operand_shape(contract.op, sizes, operand);
+}
+
+// Makes the placement of one matrix into that of its stack.
+void add_stack(const StackSizes& sizes, const Variables& variables, size_t operand, Placement& p) {
+  size_t packed = p.count - p.first;
+  for (size_t axis = kStackAxes; axis-- > 0;) {
+    const int64_t stride = variables[stack_stride_slot(operand, axis)];
+    p.stack[axis] = stride == 0 ? 1 : sizes[axis] / variables[repeat_slot(operand, axis)];
+    p.stack_strides[axis] = stride == kPacked ? packed : stride;
+    packed = std::max(packed, p.stack[axis] * p.stack_strides[axis]);
+    p.count += (p.stack[axis] - 1) * p.stack_strides[axis];
+  }
+  p.height *= p.matrices();
 }
 
 }  // namespace
 
 Placement outline(const Contract& contract, const Variables& variables, size_t operand) {
   const OperandSpec& spec = contract.operands[operand];
-  const Shape shape = shape_of(contract, variables, operand);
+  const Shape shape = shape_of(contract, sizes_in(variables), operand);
   Placement p{element_count(shape) / shape.back(), shape.back()};
   const size_t lines = spec.column_major ? p.cols : p.rows;
   size_t stride = variables[stride_slot(operand)];
@@ -39,11 +57,34 @@ Placement outline(const Contract& contract, const Variables& variables, size_t o
   p.count = p.first + (!spec.blocked.empty() ? spec.blocked[1].size_from(1, variables)
                        : spec.image          ? p.height * stride
                                              : lines * stride);
+  if (is_stacked(contract.op, operand)) {
+    add_stack(stack_sizes(contract.op, sizes_in(variables)), variables, operand, p);
+  }
   return p;
 }
 
+bool overlaps(const Contract& contract, const Variables& variables, size_t operand) {
+  Placement p = outline(contract, variables, operand);
+  if (const auto& blocked = contract.operands[operand].blocked; !blocked.empty()) {
+    p.rows = p.col_stride = 1;
+    p.cols = blocked[1].size_from(1, variables);
+  }
+  // From the smallest stride up, each must step over all that the smaller ones reach.
+  std::pair<size_t, size_t> axes[] = {{p.col_stride, p.cols},
+                                      {p.row_stride, p.rows},
+                                      {p.stack_strides[0], p.stack[0]},
+                                      {p.stack_strides[1], p.stack[1]}};
+  std::ranges::sort(axes);
+  size_t reach = 1;
+  for (const auto& [stride, size] : axes) {
+    if (size > 1 && stride < reach) return true;
+    reach += (size - 1) * stride;
+  }
+  return false;
+}
+
 int64_t packed_stride(const Contract& contract, const Sizes& sizes, size_t operand) {
-  const Shape shape = operand_shape(contract.op, sizes, operand);
+  const Shape shape = shape_of(contract, sizes, operand);
   return contract.operands[operand].column_major ? element_count(shape) / shape.back()
                                                  : shape.back();
 }
@@ -52,7 +93,7 @@ Placement place(const Contract& contract, const Variables& variables, size_t ope
   const OperandSpec& spec = contract.operands[operand];
   Placement p = outline(contract, variables, operand);
   if (spec.image && contract.op->axes[operand].size() == 4) {
-    const Shape shape = shape_of(contract, variables, operand);
+    const Shape shape = shape_of(contract, sizes_in(variables), operand);
     const size_t channels = shape[1], height = shape[2];
     for (size_t row = 0; row < p.rows; ++row) {
       const size_t n = row / height / channels, c = row / height % channels, h = row % height;
@@ -62,7 +103,7 @@ Placement place(const Contract& contract, const Variables& variables, size_t ope
     p.col_stride = kLanes;
   } else if (!spec.blocked.empty()) {
     const Expression& index = spec.blocked[0];
-    std::vector<bool> used(p.count - p.first);
+    std::vector<bool> used(spec.blocked[1].size_from(1, variables));
     Variables at = variables;
     for (size_t i = 0; i < p.rows * p.cols; ++i) {
       at[kRowSlot] = i / p.cols;

@@ -18,7 +18,13 @@ struct Placement {
   // gives where each row starts, or `positions` where each element is.
   size_t first = 0, row_stride = 0, col_stride = 0;
   std::vector<size_t> row_starts, positions;
+  // All that is of the first matrix. A stack has so many, so far apart.
+  std::array<size_t, kStackAxes> stack = {1, 1}, stack_strides = {};
 
+  [[nodiscard]] size_t matrices() const { return stack[0] * stack[1]; }
+  [[nodiscard]] size_t shift(size_t matrix) const {
+    return matrix / stack[1] * stack_strides[0] + matrix % stack[1] * stack_strides[1];
+  }
   [[nodiscard]] bool is_strided() const { return row_starts.empty() && positions.empty(); }
   [[nodiscard]] size_t position(size_t row, size_t col) const {
     if (!positions.empty()) return positions[row * cols + col];
@@ -31,6 +37,9 @@ int64_t packed_stride(const Contract& contract, const Sizes& sizes, size_t opera
 
 // A placement but for its tables, which take time to fill.
 Placement outline(const Contract& contract, const Variables& variables, size_t operand);
+
+// Whether two matrices of a stack might share an element.
+bool overlaps(const Contract& contract, const Variables& variables, size_t operand);
 
 // Throws an Error if a blocked layout leaves its buffer or uses a position twice.
 Placement place(const Contract& contract, const Variables& variables, size_t operand);

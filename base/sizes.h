@@ -18,6 +18,13 @@ constexpr size_t kMaxOperands = 4;
 // An operation's sizes, in the order of its row. Unused ones are 1.
 using Sizes = std::array<int64_t, kMaxSizes>;
 
+// A stack of matrices has two axes, batch and then heads.
+constexpr size_t kStackAxes = 2;
+using StackSizes = std::array<int64_t, kStackAxes>;
+
+// For a stride between matrices, since zero is one that they can have.
+constexpr int64_t kPacked = -1;
+
 // Sizes from the first few, the rest being 1.
 constexpr Sizes make_sizes(std::initializer_list<int64_t> leading) {
   Sizes sizes;

@@ -15,7 +15,7 @@ double traffic(const Recipe& recipe) {
   double bytes = 0;
   for (size_t i = 0; i < recipe.op->operands.size(); ++i) {
     if (recipe.op->bias == i && !recipe.has_bias) continue;
-    const Tensor operand{recipe.types[i], operand_shape(recipe.op, recipe.sizes, i)};
+    const Tensor operand{recipe.types[i], tensor_shape(recipe, i)};
     bytes += double(operand.bytes().size()) *
              (i == output_operand(recipe.op) && recipe.beta != 0 ? 2 : 1);
   }

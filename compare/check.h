@@ -15,6 +15,8 @@ struct CheckOptions {
   Tensor c = {};                 // What beta scales.
   bool flush = false;            // Subnormals may count as zero.
   pthreadpool_t pool = nullptr;  // Null runs on the calling thread.
+  Tensor bias = {};              // Of a product: n values, or a column of m.
+  Activation activation = {};
 };
 
 // The verdict, with every figure that `verdict_text` shows.
@@ -23,7 +25,11 @@ Verdict check(const Operands& operands, const Tensor& got, const CheckOptions& o
 // Is `got` alpha * a * b + beta * c?
 template <class A, class B, class Got>
 Verdict check_product(const A& a, const B& b, const Got& got, const CheckOptions& options = {}) {
-  return check({operation("gemm"), {borrow(a), borrow(b), options.c}, options.alpha, options.beta},
+  return check({.op = operation("gemm"),
+                .tensors = {borrow(a), borrow(b), options.bias, options.c},
+                .alpha = options.alpha,
+                .beta = options.beta,
+                .activation = options.activation},
                borrow(got), options);
 }
 
@@ -35,8 +41,10 @@ Verdict check_fully_connected(const Input& input, const Weights& weights, const 
   if (row.shape.size() == 2 && row.shape[1] == 1) {
     row = {row.type, {row.count()}, false, row.storage};
   }
-  return check({operation("fully_connected"), {borrow(input), borrow(weights), row}}, borrow(got),
-               options);
+  return check({.op = operation("fully_connected"),
+                .tensors = {borrow(input), borrow(weights), row},
+                .activation = options.activation},
+               borrow(got), options);
 }
 
 inline Verdict check_expand(const Tensor& input, const Times& times, ExpandMode mode,

@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "ulpscope/base/error.h"
+#include "ulpscope/base/placement.h"
 #include "ulpscope/base/text.h"
 #include "ulpscope/compare/campaign.h"
 #include "ulpscope/compare/problem/behaviour.h"
@@ -35,6 +36,10 @@ class FunctionSubject final : public Subject, Call {
   Outcome prepare(const Case& test) override {
     recipe_ = recipe_of(contract_, test);
     variables_ = variables_of(contract_, test);
+    for (size_t i = 0; i < contract_.operands.size(); ++i) {
+      std::ranges::copy(outline(contract_, variables_, i).stack_strides,
+                        &variables_[stack_stride_slot(i, 0)]);
+    }
     memories_ = operand_memories(contract_, variables_, recipe_.beta, kGuardUnit);
     if (arena_.empty() || arena_.count() < memories_.arena_bytes()) {
       arena_ = make_tensor(Type::u8, {memories_.arena_bytes()});
@@ -70,7 +75,7 @@ class FunctionSubject final : public Subject, Call {
     if (found == scope_.slots.end() || variable.ends_with("_offset")) {
       throw Misuse(fmt::format("{} has no size or stride '{}'", contract_.op->name, variable));
     }
-    if (found->second >= kMaxSizes) asked_.mentioned.set(found->second);
+    asked_.mentioned.set(found->second);
     return variables_[found->second];
   }
 
@@ -115,7 +120,9 @@ Contract contract_of(const FunctionCheckOptions& options) {
   Contract contract{.op = op,
                     .operands = std::vector<OperandSpec>(op->operands.size()),
                     .claim = options.claim,
-                    .has_bias = options.bias};
+                    .has_bias = options.bias,
+                    .bias_by_row = options.bias_by_row,
+                    .activation = options.activation};
   const auto spec = [&](const std::string& operand) -> OperandSpec& {
     return contract.operands[index_of(op->operands, operand, "operand")];
   };

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "ulpscope/base/activation.h"
 #include "ulpscope/compare/report/terminal.h"
 #include "ulpscope/compare/run/result.h"
 #include "ulpscope/reference/parallel.h"
@@ -42,7 +43,8 @@ struct FunctionCheckOptions {
   std::map<std::string, Type> types = {};      // By operand. The others are f32.
   std::vector<std::string> column_major = {};  // The other operands are row-major.
   Claim claim = {};                            // Integer operands need none.
-  bool bias = false;
+  bool bias = false, bias_by_row = false;
+  Activation activation = {};
   std::string mode = {};
   std::vector<std::string> requirements = {};  // As `requires` in a kernel file.
   Suite suite = Suite::quick;

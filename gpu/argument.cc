@@ -91,7 +91,8 @@ ArgumentSpec parse_argument(std::string_view text, std::span<const std::string> 
                             const Scope& scope, const std::string& where) {
   text = trim(text);
   ArgumentSpec argument{std::string(text), where};
-  if (const auto found = std::ranges::find(memories, text); found != memories.end()) {
+  if (const auto found = std::ranges::find(memories, text);
+      found != memories.end() && !text.empty()) {
     argument.kind = ArgumentKind::memory;
     argument.memory = found - memories.begin();
     return argument;

@@ -1,6 +1,7 @@
 #include "ulpscope/gpu/description.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cctype>
@@ -22,14 +23,36 @@ bool is_zero_at(const toml::table& table, std::string_view key) {
   return choice_at(table, key, {"poison", "zero"}) == 1;
 }
 
+// A name, or a table with one key whose value is the numbers.
+Activation activation_at(const toml::node& node) {
+  std::string text = node.is_table() ? "" : as_string(node);
+  if (const toml::table* table = node.as_table()) {
+    require_known_keys(*table, {"clamp", "leaky_relu"});
+    for (const auto& [key, value] : *table) {
+      std::vector<std::string> numbers;
+      std::ranges::transform(list_at(*table, key.str()), std::back_inserter(numbers),
+                             [](const toml::node* number) { return as_source_text(*number); });
+      text += fmt::format("{}={}", key.str(), fmt::join(numbers, ","));
+    }
+  }
+  try {
+    return parse_activation(text);
+  } catch (const Error&) {
+    fail_at(
+        node,
+        R"(an activation is "relu", "relu6", { clamp = [LOW, HIGH] } or { leaky_relu = SLOPE })");
+  }
+}
+
 class Reader {
  public:
   Reader(const toml::table& file, Operations operations, Kernel& kernel)
       : file_(file), kernel_(kernel), contract_(kernel.contract) {
-    require_known_keys(
-        file, {"op",     "source",   "include",    "options",  "defines", "let",    "extensions",
-               "device", "requires", "accumulate", "rounding", "inputs",  "finite", "alpha",
-               "beta",   "bias",     "mode",       "operands", "scratch", "launch", "variant"});
+    require_known_keys(file,
+                       {"op",         "source", "include",  "options",    "defines",  "let",
+                        "extensions", "device", "requires", "accumulate", "rounding", "inputs",
+                        "finite",     "alpha",  "beta",     "bias",       "mode",     "operands",
+                        "scratch",    "launch", "variant",  "activation"});
     const std::string op = as_string(required(file, "op"));
     contract_.op = located(*file.get("op"), [&] { return find_operation(operations, op); });
     kernel.device = string_at(file, "device");
@@ -68,9 +91,25 @@ class Reader {
     }
   }
 
+  [[nodiscard]] bool is_optional(size_t slot) const {
+    const Op op = contract_.op;
+    return (slot >= plain_sizes(op) && slot < kMaxSizes) || slot >= repeat_slot(0, 0) ||
+           (op->bias && (slot == offset_slot(*op->bias) || slot == stride_slot(*op->bias)));
+  }
+
   void read_names() {
-    scope_ = scope_of(contract_.op);
-    memories_.assign(contract_.op->operands.begin(), contract_.op->operands.end());
+    const Op op = contract_.op;
+    scope_ = scope_of(op);
+    memories_.assign(op->operands.begin(), op->operands.end());
+    // A file's own names come before those of a bias and of stacks, which it need not have.
+    for (const char* list : {"defines", "let", "scratch"}) {
+      for (const auto& [key, node] : table_at(file_, list)) {
+        const auto slot = scope_.slots.find(key.str());
+        if (slot != scope_.slots.end() && is_optional(slot->second)) scope_.slots.erase(slot);
+        if (op->bias && key.str() == op->operands[*op->bias] && list != std::string("defines"))
+          memories_[*op->bias].clear();
+      }
+    }
     for (const auto& [key, node] : table_at(file_, "defines")) {
       const std::string value = as_source_text(node);
       kernel_.source += define_line(key.str(), value);
@@ -88,7 +127,8 @@ class Reader {
     require_known_keys(operands, names);
     for (size_t i = 0; i < names.size(); ++i) {
       const toml::table& table = table_at(operands, names[i]);
-      require_known_keys(table, {"type", "layout", "storage", "index", "count", "padding", "init"});
+      require_known_keys(
+          table, {"type", "layout", "storage", "index", "count", "padding", "init", "along"});
       OperandSpec spec{type_at(table), choice_at(table, "layout", {"row", "col"}) == 1,
                        choice_at(table, "storage", {"buffer", "image"}) == 1,
                        is_zero_at(table, "padding"), is_zero_at(table, "init")};
@@ -106,6 +146,10 @@ class Reader {
         fail_at(table, fmt::format("an image cannot hold {}", name(spec.type)));
       }
       if (spec.zero_init && i + 1 != names.size()) fail_at(table, "only the output takes init");
+      if (table.contains("along") && contract_.op->bias != i)
+        fail_at(table, "only a bias takes along");
+      const std::vector<std::string_view>& axes = contract_.op->axes.back();
+      contract_.bias_by_row |= choice_at(table, "along", {axes[1], axes[0]}) == 1;
       contract_.operands.push_back(std::move(spec));
     }
   }
@@ -169,6 +213,10 @@ class Reader {
   void read_claim() {
     const Type output = contract_.operands.back().type;
     const toml::node& blamed = file_.contains("operands") ? *file_.get("operands") : file_;
+    if (const toml::node* node = file_.get("activation")) {
+      contract_.activation = activation_at(*node);
+      located(*node, [&] { require_activation(contract_.activation, is_integer(output)); });
+    }
     located(blamed, [&] { require_operands_fit(contract_); });
     Claim& claim = contract_.claim;
     claim = {usual_accumulator(output), enum_at<Rounding>(file_, "rounding"),

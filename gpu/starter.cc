@@ -82,7 +82,8 @@ std::vector<std::string> guess_arguments(Op op, const std::vector<Parameter>& pa
       }
       continue;
     }
-    for (const std::string_view candidate : is_memory(parameters[i]) ? operands : op->sizes) {
+    for (const std::string_view candidate :
+         is_memory(parameters[i]) ? operands : Names(op->sizes).first(plain_sizes(op))) {
       if (std::ranges::count(arguments, candidate) != 0 || (candidate == "bias" && !has_bias)) {
         continue;
       }

@@ -92,10 +92,8 @@ void take_turn(const Sums<T>& sums, const Blocking& plan, const Block& part, siz
   }
 }
 
-}  // namespace
-
 template <class T>
-void compute(const Sums<T>& sums, pthreadpool_t pool) {
+void compute_one(const Sums<T>& sums, pthreadpool_t pool) {
   const size_t m = sums.a.rows, n = sums.b.cols, k = sums.a.cols;
   if (m == 0 || n == 0) return;
   if (k == 0) {
@@ -105,8 +103,8 @@ void compute(const Sums<T>& sums, pthreadpool_t pool) {
   if (n == 1 && m > 1) {
     // Lanes run along rows, and a column lies in memory as its transpose does.
     const auto finish = [&](const Block& done) { sums.finish({done.col, 0, done.cols, 1}); };
-    return compute<T>({sums.b.transposed(), sums.a.transposed(), sums.out, sums.prepare, finish},
-                      pool);
+    return compute_one<T>(
+        {sums.b.transposed(), sums.a.transposed(), sums.out, sums.prepare, finish}, pool);
   }
   const Blocking plan = choose_blocking(sums.a, sums.b, sizeof(T), thread_count(pool));
   const size_t across = ceil_div(n, plan.cols);
@@ -119,8 +117,51 @@ void compute(const Sums<T>& sums, pthreadpool_t pool) {
                  ceil_div(k, plan.turn), std::ref(body));
 }
 
-template void compute(const Sums<double>&, pthreadpool_t);
-template void compute(const Sums<float>&, pthreadpool_t);
-template void compute(const Sums<uint32_t>&, pthreadpool_t);
+// The same values, a byte each, so that every matrix of a stack starts at a whole byte.
+Tensor unpacked(const MatrixView& matrix) {
+  Tensor bytes = make_tensor(Type::u8, {matrix.rows, matrix.cols});
+  for (size_t i = 0; i < bytes.count(); ++i) {
+    bytes.as<uint8_t>()[i] =
+        load_bits(matrix.data, matrix.type, matrix.index(i / matrix.cols, i % matrix.cols));
+  }
+  return bytes;
+}
+
+}  // namespace
+
+template <class T>
+void compute(const Sums<T>& sums, const Stack& stack, pthreadpool_t pool) {
+  const size_t count = stack.count();
+  if (count == 1) return compute_one(sums, pool);
+  Tensor copies[2];
+  const auto whole_bytes = [](const MatrixView& matrix, Tensor& copy) {
+    return bit_width(matrix.type) >= 8 ? matrix : (copy = unpacked(matrix)).matrix();
+  };
+  const MatrixView a = whole_bytes(sums.a, copies[0]), b = whole_bytes(sums.b, copies[1]);
+  const size_t m = a.rows / stack.count(0), n = b.cols, k = a.cols;
+  const auto some = [&](size_t begin, size_t end) {
+    size_t matrix = begin;
+    const auto finish = [&](const Block& done) {
+      sums.finish({matrix * m + done.row, done.col, done.rows, done.cols});
+    };
+    Sums<T> one{.prepare = sums.prepare, .finish = std::ref(finish)};
+    for (; matrix < end; ++matrix) {
+      one.a = a.block(stack.source(0, matrix) * m, 0, m, k);
+      one.b = b.block(stack.source(1, matrix) * k, 0, k, n);
+      one.out = sums.out + matrix * m * n;
+      compute_one(one, pool);
+    }
+  };
+  // A thread that has whole matrices to itself waits for no other. The rest are shared.
+  constexpr size_t kPieceWork = 1 << 20;
+  const size_t work = (m + 8) * (n + 8) * (k + 8);
+  const size_t shared = work > 8 * kPieceWork ? count % thread_count(pool) : 0;
+  parallel_for(pool, count - shared, ceil_div(kPieceWork, work), some);
+  some(count - shared, count);
+}
+
+template void compute(const Sums<double>&, const Stack&, pthreadpool_t);
+template void compute(const Sums<float>&, const Stack&, pthreadpool_t);
+template void compute(const Sums<uint32_t>&, const Stack&, pthreadpool_t);
 
 }  // namespace ulpscope

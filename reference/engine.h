@@ -7,6 +7,7 @@
 #include <span>
 
 #include "ulpscope/reference/simd.h"
+#include "ulpscope/reference/stack.h"
 #include "ulpscope/reference/tensor.h"
 
 namespace ulpscope {
@@ -22,8 +23,9 @@ struct Sums {
   std::function<void(const simd::Block&)> finish;
 };
 
-// out = a * b. Each sum starts at zero and takes its terms in index order, whatever the pool.
+// out = a * b, for each matrix of the stack. Each sum starts at zero and takes its terms in index
+// order, whatever the pool.
 template <class T>
-void compute(const Sums<T>& sums, pthreadpool_t pool);
+void compute(const Sums<T>& sums, const Stack& stack, pthreadpool_t pool);
 
 }  // namespace ulpscope

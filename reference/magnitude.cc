@@ -21,14 +21,20 @@ T safety_factor(size_t terms) {
   return 1 / (1 - roundings);
 }
 
-std::vector<Line> describe_columns(const MatrixView& matrix, pthreadpool_t pool) {
+// Of each of `count` matrices that lie one below another.
+std::vector<Line> describe_columns(const MatrixView& stacked, size_t count, pthreadpool_t pool) {
+  const size_t rows = stacked.rows / count, cols = stacked.cols;
   const size_t share =
-      std::max(ceil_div(matrix.cols, thread_count(pool)), kElementsPerThread / (matrix.rows + 1));
-  std::vector<Line> lines(matrix.cols);
-  parallel_for(pool, matrix.cols, round_up(share, simd::kMaxLanes), [&](size_t begin, size_t end) {
-    simd::describe_columns(matrix, {0, begin, matrix.rows, end - begin}, &lines[begin]);
+      std::max(ceil_div(count * cols, thread_count(pool)), kElementsPerThread / (rows + 1));
+  std::vector<Line> lines(count * cols);
+  parallel_for(pool, lines.size(), round_up(share, simd::kMaxLanes), [&](size_t begin, size_t end) {
+    for (size_t width = 0; begin < end; begin += width) {
+      width = std::min(end - begin, cols - begin % cols);
+      simd::describe_columns(stacked, {begin / cols * rows, begin % cols, rows, width},
+                             &lines[begin]);
+    }
   });
-  const auto factor = safety_factor<double>(matrix.rows);
+  const auto factor = safety_factor<double>(rows);
   for (Line& line : lines) line.sum *= factor;
   return lines;
 }
@@ -51,8 +57,9 @@ bool floats_suffice(const Line& a, const Line& b, size_t terms) {
 }
 
 template <class T>
-Tensor sum_magnitudes(const MatrixView& a, const MatrixView& b, Type type, pthreadpool_t pool) {
-  Tensor sums = make_tensor(type, {a.rows, b.cols});
+Tensor sum_magnitudes(const MatrixView& a, const MatrixView& b, const Stack& stack, Type type,
+                      pthreadpool_t pool) {
+  Tensor sums = make_tensor(type, {a.rows / stack.count(0) * stack.count(), b.cols});
   T* const out = sums.as<T>().data();
   const auto finish = [out, n = b.cols,
                        factor = safety_factor<T>(a.cols)](const simd::Block& block) {
@@ -60,17 +67,19 @@ Tensor sum_magnitudes(const MatrixView& a, const MatrixView& b, Type type, pthre
       for (T& sum : std::span(out + row * n + block.col, block.cols)) sum *= factor;
     }
   };
-  compute<T>({a, b, out, &simd::take_magnitudes, std::ref(finish)}, pool);
+  compute<T>({a, b, out, &simd::take_magnitudes, std::ref(finish)}, stack, pool);
   return sums;
 }
 
 }  // namespace
 
-Magnitudes magnitudes(const MatrixView& a, const MatrixView& b, pthreadpool_t pool) {
-  Magnitudes result{describe_columns(a.transposed(), pool), describe_columns(b, pool)};
+Magnitudes magnitudes(const MatrixView& a, const MatrixView& b, pthreadpool_t pool,
+                      const Stack& stack) {
+  Magnitudes result{describe_columns(a.transposed(), 1, pool),
+                    describe_columns(b, stack.count(1), pool)};
   result.sums = floats_suffice(extremes(result.rows), extremes(result.cols), a.cols)
-                    ? sum_magnitudes<float>(a, b, Type::f32, pool)
-                    : sum_magnitudes<double>(a, b, Type::f64, pool);
+                    ? sum_magnitudes<float>(a, b, stack, Type::f32, pool)
+                    : sum_magnitudes<double>(a, b, stack, Type::f64, pool);
   return result;
 }
 

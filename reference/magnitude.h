@@ -6,6 +6,7 @@
 #include <limits>
 #include <vector>
 
+#include "ulpscope/reference/stack.h"
 #include "ulpscope/reference/tensor.h"
 
 namespace ulpscope {
@@ -23,13 +24,14 @@ struct Line {
 };
 
 struct Magnitudes {
-  std::vector<Line> rows, cols;
+  std::vector<Line> rows, cols;  // Of one matrix after another.
   // Row-major f32 or f64: the sum of |a * b| over each output's finite terms, rounded up by at most
   // 1%, and the same on every machine. It is zero only where every term is.
   Tensor sums;
 };
 
 // `a` and `b` are floating-point factors of a valid product.
-Magnitudes magnitudes(const MatrixView& a, const MatrixView& b, pthreadpool_t pool);
+Magnitudes magnitudes(const MatrixView& a, const MatrixView& b, pthreadpool_t pool,
+                      const Stack& stack = {});
 
 }  // namespace ulpscope

@@ -3,14 +3,32 @@
 
 #include <pthreadpool.h>
 
+#include "ulpscope/base/activation.h"
+#include "ulpscope/reference/stack.h"
 #include "ulpscope/reference/tensor.h"
 
 namespace ulpscope {
 
-// alpha * A * B + beta * C. With beta = 0, C is never read and may be empty.
+// activation(alpha * A * B + beta * C + bias). With beta = 0, C is never read and may be empty.
 struct Product {
   MatrixView a, b, c;
   float alpha = 1, beta = 0;
+  MatrixView bias = {};  // Empty, a row of n values, or a column of m. All matrices share it.
+  Activation activation = {};
+  Stack stack = {};
+
+  // Of each matrix of the result.
+  [[nodiscard]] size_t rows() const { return a.rows / stack.count(0); }
+  [[nodiscard]] bool has_bias() const { return bias.data != nullptr; }
+  // The bias as one such matrix.
+  [[nodiscard]] MatrixView spread_bias() const {
+    return {bias.data,
+            bias.type,
+            rows(),
+            b.cols,
+            bias.rows == 1 ? 0 : bias.row_stride,
+            bias.cols == 1 ? 0 : bias.col_stride};
+  }
 };
 
 // input * transpose(weights) + bias as a Product: the bias, one row or empty, is every row of C.
@@ -27,11 +45,14 @@ void validate(const Product& product);
 // bits.
 enum class Flush { no, yes };
 
-// The row-major result. Floating-point operands give f64: each sum starts at +0 and takes its terms
-// in index order, then becomes fma(alpha, sum, beta * c), with a canonical NaN. The bits are those
-// of that plain loop on every instruction set and for every number of threads. Integer operands
-// give i32, modulo 2^32.
+// The row-major result, with a stack's axes first. Floating-point operands give f64: each sum
+// starts at +0 and takes its terms in index order, then becomes fma(alpha, sum, beta * c), gains
+// the bias and is activated, with a canonical NaN. The bits are those of that plain loop on every
+// instruction set and for every number of threads. Integer operands give i32, modulo 2^32.
 Tensor multiply(const Product& product, pthreadpool_t pool, Flush flush = Flush::no);
+
+// Of an f64 tensor.
+Tensor activated(const Tensor& sums, const Activation& activation, pthreadpool_t pool);
 
 // An f64 tensor rounded to a floating-point `type`.
 Tensor round_to(const Tensor& values, Type type, pthreadpool_t pool, Flush flush = Flush::no);

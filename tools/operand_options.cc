@@ -58,6 +58,8 @@ std::vector<Option> OperandOptions::options() {
   all[1].help += ". A FILE is x.npy or x.safetensors:TENSOR";
   all.insert(all.end(), {{"--alpha", &alpha_, "X", "gemm: 1 by default"},
                          {"--beta", &beta_, "X", "gemm: 0 by default. It scales --c"},
+                         {"--activation", &activation_, "NAME",
+                          "Applied last: relu, relu6, clamp=LOW,HIGH or leaky_relu=SLOPE"},
                          {"--times", &times_, "N,C,H,W", "expand: the factors"},
                          {"--mode", &mode_, "MODE", "expand: tile (the default) or repeat"},
                          {"--type", &types_, "OPERAND=TYPE",
@@ -109,6 +111,9 @@ Operands OperandOptions::read() {
     throw Error(fmt::format("{} needs --times N,C,H,W", name(op)));
   }
   if (op->has_times) operands.times = parse_times(times_);
+  if (!activation_.empty() && op->copies)
+    throw Error(fmt::format("{} takes no --activation", name(op)));
+  if (!activation_.empty()) operands.activation = parse_activation(activation_);
   if (!mode_.empty()) operands.mode = index_of(op->modes, mode_, "mode");
   for (const auto& [operand, source] : files_) {
     if (source.empty()) continue;
@@ -117,13 +122,20 @@ Operands OperandOptions::read() {
   }
   b_is_vector_ = !files_.at("b").empty() && operands.tensors[1].shape.size() == 1;
   if (b_is_vector_) {
-    for (Tensor& tensor : std::span(operands.tensors).subspan(1)) tensor = as_column(tensor);
+    for (const size_t i : {size_t{1}, output_operand(op)})
+      operands.tensors[i] = as_column(operands.tensors[i]);
   }
   return operands;
 }
 
 Shape OperandOptions::product_shape(const Operands& operands) const {
   Shape shape = operands.tensors[0].shape;
+  if (operands.tensors[1].shape.size() > 2) {
+    const bool is_vector = shape.size() == 1;
+    shape = output_shape(operands);
+    if (is_vector) shape.erase(shape.end() - 2);
+    return shape;
+  }
   shape.back() = sizes_of(operands)[1];
   if (b_is_vector_) shape.pop_back();
   return shape;
@@ -148,6 +160,7 @@ std::string OperandOptions::flags() const {
   add("beta", beta_ ? fmt::to_string(*beta_) : "");
   add("times", times_);
   add("mode", mode_);
+  add("activation", activation_);
   for (const std::string& type : types_) add("type", type);
   return text;
 }

@@ -33,7 +33,7 @@ class OperandOptions {
   [[nodiscard]] std::optional<Type> type_of(std::string_view operand) const;
   [[nodiscard]] Op chosen_op() const;
 
-  std::string op_, times_, mode_;
+  std::string op_, times_, mode_, activation_;
   std::map<std::string, std::string> files_;
   std::vector<std::string> types_;
   std::optional<double> alpha_, beta_;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <cmath>
 #include <set>
 
@@ -28,6 +29,26 @@ float parse_scalar(std::string_view key, std::string_view text) {
   return value;
 }
 
+// Calls visit(name_of, value, usual, least) for each field that says how an operand lies.
+template <class SomeCase, class Visit>
+void for_each_layout_field(SomeCase& test, Visit visit) {
+  const Op op = test.op;
+  for (size_t i = 0; i < op->operands.size(); ++i) {
+    const auto field = [&](std::string_view axis, std::string_view kind) {
+      return [=] {
+        return fmt::format("{}{}{}_{}", op->operands[i], axis.empty() ? "" : "_", axis, kind);
+      };
+    };
+    visit(field("", "offset"), test.offsets[i], 0, 0);
+    visit(field("", "stride"), test.strides[i], 0, 1);
+    for (size_t axis = 0; axis < kStackAxes && is_stacked(op, i); ++axis) {
+      const std::string_view size = op->sizes[plain_sizes(op) + axis];
+      if (i != output_operand(op)) visit(field(size, "repeat"), test.stacks[i].repeats[axis], 1, 1);
+      visit(field(size, "stride"), test.stacks[i].strides[axis], kPacked, 0);
+    }
+  }
+}
+
 void set_field(Case& test, std::string_view key, std::string_view value) {
   std::vector<std::string> known;
   const auto is = [&](std::string field) { return key == known.emplace_back(std::move(field)); };
@@ -45,13 +66,10 @@ void set_field(Case& test, std::string_view key, std::string_view value) {
   const bool has_scalars = test.op->has_scalars;
   if (has_scalars && is("alpha")) return void(test.alpha = parse_scalar(key, value));
   if (has_scalars && is("beta")) return void(test.beta = parse_scalar(key, value));
-  for (size_t i = 0; i < test.op->operands.size(); ++i) {
-    const std::string operand(test.op->operands[i]);
-    if (is(operand + "_offset"))
-      return void(test.offsets[i] = parse_size(key, value, 0, kMaxOffset));
-    if (is(operand + "_stride"))
-      return void(test.strides[i] = parse_size(key, value, 1, kMaxOffset));
-  }
+  for_each_layout_field(test, [&](auto name_of, int64_t& field, int64_t /*usual*/, int64_t least) {
+    if (is(name_of())) field = parse_size(key, value, least, kMaxOffset);
+  });
+  if (std::ranges::count(known, key) != 0) return;
   throw Error(fmt::format("unknown field '{}'; choose from {}", key, fmt::join(known, ", ")));
 }
 
@@ -96,6 +114,7 @@ std::string shape_text(const Case& test) {
   const auto out = std::back_inserter(text);
   for (size_t i = 0; i < test.op->sizes.size(); ++i) {
     const size_t at = test.op->spoken.empty() ? i : test.op->spoken[i];
+    if (at >= plain_sizes(test.op) && test.sizes[at] == 1) continue;
     fmt::format_to(out, "/{}={}", test.op->sizes[at], test.sizes[at]);
   }
   return text;
@@ -107,11 +126,9 @@ std::string to_string(const Case& test) {
   fmt::format_to(out, "/data={}/seed={}", name(test.data), test.seed);
   if (test.alpha) fmt::format_to(out, "/alpha={}", *test.alpha);
   if (test.beta) fmt::format_to(out, "/beta={}", *test.beta);
-  for (size_t i = 0; i < test.op->operands.size(); ++i) {
-    const std::string_view operand = test.op->operands[i];
-    if (test.offsets[i] != 0) fmt::format_to(out, "/{}_offset={}", operand, test.offsets[i]);
-    if (test.strides[i] != 0) fmt::format_to(out, "/{}_stride={}", operand, test.strides[i]);
-  }
+  for_each_layout_field(test, [&](auto name_of, int64_t field, int64_t usual, int64_t /*least*/) {
+    if (field != usual) fmt::format_to(out, "/{}={}", name_of(), field);
+  });
   return text;
 }
 

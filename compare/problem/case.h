@@ -32,6 +32,14 @@ Names names_of(Suite);
 constexpr int64_t kMaxSize = (int64_t{1} << 31) - 1;
 constexpr int64_t kMaxOffset = int64_t{1} << 40;  // And stride.
 
+// How an operand's matrices serve the output's, and where they lie. Along an axis whose stride is
+// zero, one serves all.
+struct Stacking {
+  StackSizes repeats = {1, 1}, strides = {kPacked, kPacked};
+
+  bool operator==(const Stacking&) const = default;
+};
+
 struct Case {
   Op op = nullptr;
   Sizes sizes = make_sizes({});
@@ -40,6 +48,7 @@ struct Case {
   std::optional<float> alpha, beta;  // Left out, they are what the kernel fixes, or 1 and 0.
   std::array<int64_t, kMaxOperands> offsets = {};
   std::array<int64_t, kMaxOperands> strides = {};  // Zero is packed.
+  std::array<Stacking, kMaxOperands> stacks = {};
 
   bool operator==(const Case&) const = default;
 };

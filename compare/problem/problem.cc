@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "ulpscope/base/error.h"
 #include "ulpscope/compare/problem/behaviour.h"
@@ -11,7 +12,12 @@
 namespace ulpscope {
 
 bool has_shape(const Tensor& tensor, const Shape& shape) {
-  if (shape.size() > 2 || tensor.shape.empty()) return tensor.shape == shape;
+  if (shape.size() > 2 || tensor.shape.empty()) {
+    Shape own = tensor.shape, wanted = shape;
+    std::erase(own, 1);
+    std::erase(wanted, 1);
+    return own == wanted;
+  }
   const MatrixView matrix = tensor.matrix();
   return matrix.cols == shape.back() && matrix.rows == (shape.size() == 2 ? shape[0] : 1);
 }
@@ -43,8 +49,16 @@ Sizes sizes_of(const Operands& operands) {
   return op->behaviour->sizes(operands);
 }
 
+Shape output_shape(const Operands& operands) {
+  const Op op = operands.op;
+  const Sizes sizes = sizes_of(operands);
+  Shape shape = op->is_stacked ? as_product(operands).stack.shape() : Shape();
+  std::ranges::copy(operand_shape(op, sizes, output_operand(op)), std::back_inserter(shape));
+  return shape;
+}
+
 void require_output_fits(const Operands& operands, const Tensor& got) {
-  const Shape shape = operand_shape(operands.op, sizes_of(operands), output_operand(operands.op));
+  const Shape shape = output_shape(operands);
   const Type input = operands.tensors[0].type;
   if (!has_shape(got, shape)) {
     throw Error(fmt::format("the output has shape ({}), but the inputs give ({})",
@@ -65,11 +79,16 @@ Tensor reference_result(const Operands& operands, pthreadpool_t pool, Flush flus
 }
 
 Problem solve(Operands operands, pthreadpool_t pool) {
-  Tensor expected = reference_result(operands, pool);
-  Problem problem{std::move(operands), std::move(expected)};
+  // The bound is of the sums, so a floating-point activation is applied apart.
+  const Activation activation =
+      std::exchange(operands.activation, operands.rounds() ? Activation{} : operands.activation);
+  const Tensor sums = reference_result(operands, pool);
+  operands.activation = activation;
+  Problem problem{std::move(operands), sums, sums};
   if (problem.rounds()) {
     const Product product = as_product(problem.operands);
-    problem.magnitudes = magnitudes(product.a, product.b, pool);
+    problem.magnitudes = magnitudes(product.a, product.b, pool, product.stack);
+    if (activation) problem.expected = activated(sums, activation, pool);
   }
   return problem;
 }

@@ -18,6 +18,9 @@ struct Operands {
   float alpha = 1, beta = 0;
   Times times = {1, 1, 1, 1};
   size_t mode = 0;  // Among the operation's.
+  Activation activation = {};
+  // The output's last leading axes are at least this long, even if both factors repeat along them.
+  StackSizes least_stack = {1, 1};
 
   // Whether the result is a sum of floating-point terms.
   [[nodiscard]] bool rounds() const { return !op->copies && !is_integer(tensors[0].type); }
@@ -32,8 +35,12 @@ Sizes sizes_of(const Operands& operands);
 // Such as "a has shape (2, 3)".
 std::string describe_shape(const Operands& operands, size_t operand);
 
-// Leading axes count together as rows, so (2, 3, 8) and (6, 8) are one matrix.
+// Where `shape` is a matrix's, leading axes count together as rows: (2, 3, 8) is (6, 8). Otherwise
+// only axes of length 1 may differ.
 bool has_shape(const Tensor& tensor, const Shape& shape);
+
+// As NumPy would give it. Throws as `sizes_of` does.
+Shape output_shape(const Operands& operands);
 
 // Throws an Error if `got` has the wrong shape, or a type that the operands cannot give.
 void require_output_fits(const Operands& operands, const Tensor& got);
@@ -45,6 +52,7 @@ Tensor reference_result(const Operands& operands, pthreadpool_t pool, Flush flus
 struct Problem {
   Operands operands;
   Tensor expected;
+  Tensor sums;            // The same, before any activation.
   Magnitudes magnitudes;  // Of a floating-point product.
 
   [[nodiscard]] bool rounds() const { return operands.rounds(); }

@@ -22,9 +22,16 @@ struct Recipe {
   size_t mode = 0;
   std::array<Type, kMaxOperands> types = {};
   Claim claim;  // Its rounding plays no part.
+  bool bias_by_row = false;
+  Activation activation = {};
+  // How many of the output's matrices in a row each factor's serves.
+  std::array<StackSizes, 2> repeats = {{{1, 1}, {1, 1}}};
 
   auto operator<=>(const Recipe&) const = default;
 };
+
+// A stack's axes come first, unless the case has one matrix. A bias by row is a column.
+Shape tensor_shape(const Recipe& recipe, size_t operand);
 
 Operands generate(const Recipe& recipe, pthreadpool_t pool);
 

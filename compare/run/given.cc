@@ -1,6 +1,7 @@
 #include "ulpscope/compare/run/given.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
@@ -36,13 +37,17 @@ Case case_for(const Operands& given, Case base) {
   base.op = given.op;
   base.data = Data::given;
   const auto& tensors = given.tensors;
-  for (size_t i = 3; i-- > 0 && needed_inputs(given.op) > 1;) {
+  for (size_t i = given.op->operands.size(); i-- > 0 && needed_inputs(given.op) > 1;) {
     if (tensors[i].empty() || tensors[i].shape.empty()) continue;
-    // Which of m, n and k this operand's axes are.
-    const Shape axes = operand_shape(given.op, {0, 1, 2}, i);
-    const MatrixView matrix = tensors[i].matrix();
-    if (axes.size() == 2) base.sizes[axes.front()] = int64_t(matrix.rows);
-    base.sizes[axes.back()] = int64_t(matrix.cols);
+    // Which of m, n and k this operand's axes are. Only B's matrices make a stack.
+    const Shape axes = operand_shape(given.op, {0, 1, 2}, i), &shape = tensors[i].shape;
+    const bool is_column = axes.size() == 1 && shape.size() == 2 && shape[0] > 1;
+    if (axes.size() == 2 || is_column) {
+      base.sizes[is_column ? 0 : axes[0]] =
+          int64_t(tensors[1].shape.size() > 2 && shape.size() > 2 ? shape.rbegin()[1]
+                                                                  : tensors[i].matrix().rows);
+    }
+    if (!is_column) base.sizes[axes.back()] = int64_t(shape.back());
   }
   // Stand-ins for what is missing let the usual checks speak of what is there.
   Operands whole = given;
@@ -53,6 +58,15 @@ Case case_for(const Operands& given, Case base) {
                         std::make_shared<std::byte>()};
   }
   base.sizes = sizes_of(whole);
+  const Stack stack = given.op->is_stacked ? as_product(whole).stack : Stack();
+  if (stack.axes.size() > kStackAxes)
+    throw Error("a kernel takes at most two leading axes, batch and heads");
+  for (size_t axis = 0; axis < stack.axes.size(); ++axis) {
+    for (const size_t side : {0, 1}) {
+      if (!tensors[side].empty())
+        base.stacks[side].repeats[axis] = int64_t(stack.axes[axis].repeats[side]);
+    }
+  }
   return base;
 }
 
@@ -63,7 +77,14 @@ ProblemSource given_problems(Operands given, pthreadpool_t pool) {
     Operands operands = generate(recipe, pool);
     for (size_t i = 0; i < kMaxOperands && is_given; ++i) {
       if (operands.tensors[i].empty() || given.tensors[i].empty()) continue;
-      operands.tensors[i] = converted(given.tensors[i], recipe.types[i], recipe.op->operands[i]);
+      const std::string_view operand = recipe.op->operands[i];
+      Tensor own = converted(given.tensors[i], recipe.types[i], operand);
+      if (!has_shape(own, operands.tensors[i].shape)) {
+        throw Error(fmt::format("{}, but a selected kernel takes ({})", describe_shape(given, i),
+                                fmt::join(operands.tensors[i].shape, ", ")));
+      }
+      if (!own.column_major) own.shape = operands.tensors[i].shape;
+      operands.tensors[i] = own;
     }
     return std::make_shared<const Problem>(solve(std::move(operands), pool));
   };

@@ -34,26 +34,32 @@ bool differ(const std::byte* x, const std::byte* y, size_t bytes, pthreadpool_t 
   return found;
 }
 
-Placement dense(const MatrixView& matrix) {
-  return {.rows = matrix.rows,
-          .cols = matrix.cols,
-          .row_stride = matrix.row_stride,
-          .col_stride = matrix.col_stride};
+// Where a tensor has the elements of this placement.
+Placement dense(const Tensor& tensor, const Placement& like) {
+  return {.rows = like.rows,
+          .cols = like.cols,
+          .row_stride = tensor.column_major ? 1 : like.cols,
+          .col_stride = tensor.column_major ? like.rows : 1,
+          .stack = {1, like.matrices()},
+          .stack_strides = {0, like.rows * like.cols}};
 }
 
 void transfer(Type type, const void* from, const Placement& source, void* to,
               const Placement& target, pthreadpool_t pool) {
-  if (source.is_strided() && target.is_strided() && source.first * bit_width(type) % 32 == 0) {
-    const void* const first =
-        static_cast<const std::byte*>(from) + storage_bytes(type, source.first);
-    copy_matrix({first, type, target.rows, target.cols, source.row_stride, source.col_stride}, to,
-                target.first, target.row_stride, target.col_stride, pool);
-    return;
-  }
-  for (size_t row = 0; row < target.rows; ++row) {
-    for (size_t col = 0; col < target.cols; ++col) {
-      store_bits(to, type, target.position(row, col),
-                 load_bits(from, type, source.position(row, col)));
+  for (size_t matrix = 0; matrix < target.matrices(); ++matrix) {
+    const size_t from_shift = source.shift(matrix), to_shift = target.shift(matrix);
+    const size_t first = source.first + from_shift;
+    if (source.is_strided() && target.is_strided() && first * bit_width(type) % 8 == 0) {
+      const void* const start = static_cast<const std::byte*>(from) + first * bit_width(type) / 8;
+      copy_matrix({start, type, target.rows, target.cols, source.row_stride, source.col_stride}, to,
+                  target.first + to_shift, target.row_stride, target.col_stride, pool);
+      continue;
+    }
+    for (size_t row = 0; row < target.rows; ++row) {
+      for (size_t col = 0; col < target.cols; ++col) {
+        store_bits(to, type, target.position(row, col) + to_shift,
+                   load_bits(from, type, source.position(row, col) + from_shift));
+      }
     }
   }
 }
@@ -86,7 +92,7 @@ Stage::Stage(const Contract& contract, const Variables& variables, const Memorie
       clear(spec.type, before(i), placement_);
     }
     if (const Tensor& tensor = operands.tensors[i]; memory.input) {
-      transfer(spec.type, tensor.data(), dense(tensor.matrix()), before(i), placement_, pool);
+      transfer(spec.type, tensor.data(), dense(tensor, placement_), before(i), placement_, pool);
     }
   }
 }
@@ -126,7 +132,7 @@ std::string Stage::origin(uint32_t bits) const {
 
 Tensor Stage::output(const Shape& shape) const {
   Tensor got = make_tensor(job_.memories[output_].type, shape);
-  transfer(got.type, after(output_), placement_, got.data(), dense(got.matrix()), pool_);
+  transfer(got.type, after(output_), placement_, got.data(), dense(got, placement_), pool_);
   return got;
 }
 
@@ -156,7 +162,7 @@ Breach Stage::inspect_output() const {
   const Memory& memory = job_.memories[output_];
   const Type type = memory.type;
   const Placement& p = placement_;
-  if (p.count == p.rows * p.cols) return {};
+  if (p.count == p.matrices() * p.rows * p.cols) return {};
   if (contract_.operands[output_].zero_padding) {
     const uint32_t zero = 0;
     transfer(type, &zero, {}, after(output_), p, pool_);

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "ulpscope/base/placement.h"
+#include "ulpscope/compare/suite/stacks.h"
 
 namespace ulpscope {
 namespace {
@@ -85,6 +86,15 @@ Variables variables_of(const Contract& contract, const Case& test) {
     variables[offset_slot(i)] = test.offsets[i];
     variables[stride_slot(i)] =
         test.strides[i] != 0 ? test.strides[i] : packed_stride(contract, test.sizes, i);
+    std::ranges::copy(test.stacks[i].repeats, &variables[repeat_slot(i, 0)]);
+    std::ranges::copy(test.stacks[i].strides, &variables[stack_stride_slot(i, 0)]);
+  }
+  for (size_t i = 0; i < contract.operands.size(); ++i) {
+    if (contract.mentioned[stack_stride_slot(i, 0)] ||
+        contract.mentioned[stack_stride_slot(i, 1)]) {
+      std::ranges::copy(outline(contract, variables, i).stack_strides,
+                        &variables[stack_stride_slot(i, 0)]);
+    }
   }
   return variables;
 }
@@ -100,10 +110,20 @@ Recipe recipe_of(const Contract& contract, const Case& test) {
                 contract.mode};
   std::ranges::transform(contract.operands, recipe.types.begin(), &OperandSpec::type);
   recipe.claim = {contract.claim.accumulate, Rounding::nearest, contract.claim.inputs};
+  recipe.bias_by_row = contract.bias_by_row;
+  recipe.activation = contract.activation;
+  const StackSizes stack = stack_sizes(contract.op, test.sizes);
+  for (size_t i = 0; i < recipe.repeats.size(); ++i) {
+    for (size_t axis = 0; axis < kStackAxes; ++axis) {
+      const Stacking& own = test.stacks[i];
+      recipe.repeats[i][axis] = own.strides[axis] == 0 ? stack[axis] : own.repeats[axis];
+    }
+  }
   return recipe;
 }
 
 std::string inadmissible(const Contract& contract, const Case& test) {
+  if (std::string reason = misfit_of_stack(contract, test); !reason.empty()) return reason;
   if (const double bytes = host_bytes(contract, test); bytes > double(physical_memory())) {
     return fmt::format("the case needs about {:.3g} GiB of memory, and this machine has {:.3g}",
                        bytes * 0x1p-30, double(physical_memory()) * 0x1p-30);
@@ -132,6 +152,7 @@ std::string inadmissible(const Contract& contract, const Case& test) {
       return fmt::format("the kernel has no {}_offset", operand);
     }
   }
+  if (std::string reason = overlap_in_stack(contract, test); !reason.empty()) return reason;
   for (const Expression& requirement : contract.requirements) {
     if (requirement.evaluate(variables) == 0) return "the kernel requires " + requirement.text();
   }

@@ -48,12 +48,12 @@ void choose_layout(const Contract& contract, Random random, Case& test) {
   constexpr int32_t kPast16Bits = 66001;
   const int32_t style = random.between(0, 3);
   for (uint32_t i = 0; i < contract.operands.size() && style != 0; ++i) {
+    const Random own = random[i == 3 && contract.op->has_scalars ? 2 : i];
     if (contract.mentioned[offset_slot(i)]) {
-      test.offsets[i] = style == 1 ? pick(random[i][0], {0, 32, 64, 1024})
-                                   : pick(random[i][0], {0, 1, 2, 3, 4, 13, 67, kPast16Bits});
+      test.offsets[i] = style == 1 ? pick(own[0], {0, 32, 64, 1024})
+                                   : pick(own[0], {0, 1, 2, 3, 4, 13, 67, kPast16Bits});
     }
-    int32_t gap =
-        style == 1 ? pick(random[i][1], {0, 16, 32}) : pick(random[i][1], {0, 1, 3, 4, 6});
+    int32_t gap = style == 1 ? pick(own[1], {0, 16, 32}) : pick(own[1], {0, 1, 3, 4, 6});
     if (gap == 6 && work(test.sizes) < 1000 && std::ranges::max(test.sizes) < 32) gap = kPast16Bits;
     if (contract.mentioned[stride_slot(i)] && gap != 0) {
       test.strides[i] = packed_stride(contract, test.sizes, i) + gap;

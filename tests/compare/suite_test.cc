@@ -86,7 +86,7 @@ TEST(Suite, QuickCoversWhatTheManualPromises) {
     EXPECT_TRUE(has([&](const Case& c) { return c.sizes[2] > 64 && c.sizes[2] % 64 == remainder; }))
         << remainder;
   }
-  EXPECT_FALSE(has([](const Case& c) { return c.offsets[1] != 0 || c.strides[2] != 0; }));
+  EXPECT_FALSE(has([](const Case& c) { return c.offsets[1] != 0 || c.strides[3] != 0; }));
 }
 
 TEST(Suite, MovesCasesToSatisfyRequires) {

@@ -172,7 +172,7 @@ TEST(Data, DependsOnTheSeedAlone) {
                         {},
                         {Type::f32, Type::f16}};
     const Operands alone = generate(recipe, nullptr), threaded = generate(recipe, pool.get());
-    for (size_t i = 0; i < 3; ++i) {
+    for (const size_t i : {0, 1, 3}) {
       EXPECT_EQ(fingerprint(alone.tensors[i].bytes()), fingerprint(threaded.tensors[i].bytes()));
       all += fingerprint(alone.tensors[i].bytes());
     }

@@ -121,8 +121,8 @@ TEST(KernelFile, SweepsWhatIsMentioned) {
   EXPECT_TRUE(kernel.alpha.swept);
   EXPECT_FALSE(kernel.beta.swept);
   EXPECT_EQ(kernel.beta.value, 1);
-  EXPECT_TRUE(kernel.mentioned[offset_slot(2)]);
-  EXPECT_FALSE(kernel.mentioned[offset_slot(0)] || kernel.mentioned[stride_slot(2)]);
+  EXPECT_TRUE(kernel.mentioned[offset_slot(3)]);
+  EXPECT_FALSE(kernel.mentioned[offset_slot(0)] || kernel.mentioned[stride_slot(3)]);
 }
 
 TEST(KernelFile, VariantsMergeTablesAndStandAlone) {

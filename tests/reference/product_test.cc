@@ -6,6 +6,7 @@
 #include <rapidcheck/detail/TestListenerAdapter.h>
 
 #include <bit>
+#include <numeric>
 #include <thread>
 
 #include "ulpscope/tests/reference/support.h"
@@ -153,6 +154,77 @@ TEST(Multiply, NamesWhatIsWrong) {
   }
   EXPECT_THAT([&] { fully_connected(row, one); }, Refuses("weights need 2 columns"));
   EXPECT_THAT([&] { fully_connected(one, one, row); }, Refuses("the bias is 1x2"));
+}
+
+// Matrix by matrix, each picked from its factor by its coordinates.
+Tensor plain_stack(const Product& product, const Shape& sizes,
+                   const std::array<Shape, 2>& repeats) {
+  const size_t m = product.rows(), n = product.b.cols, k = product.a.cols;
+  const bool integers = is_integer(product.a.type);
+  Shape shape = sizes;
+  shape.insert(shape.end(), {m, n});
+  Tensor all = make_tensor(integers ? Type::i32 : Type::f64, shape);
+  const auto part = [](const MatrixView& stacked, size_t number, size_t rows) {
+    const std::vector<double> values = values_in(stacked);
+    const auto first = values.begin() + ptrdiff_t(number * rows * stacked.cols);
+    return matrix_of(is_integer(stacked.type) ? Type::i32 : Type::f32, rows,
+                     {first, first + ptrdiff_t(rows * stacked.cols)});
+  };
+  for (size_t q = 0; q < element_count(sizes); ++q) {
+    size_t from[2] = {0, 0};
+    for (size_t axis = 0; axis < sizes.size(); ++axis) {
+      const size_t at = q / element_count(std::span(sizes).subspan(axis + 1)) % sizes[axis];
+      for (const size_t side : {0, 1}) {
+        from[side] = from[side] * (sizes[axis] / repeats[side][axis]) + at / repeats[side][axis];
+      }
+    }
+    const Tensor one = plain_loop({part(product.a, from[0], m), part(product.b, from[1], k),
+                                   part(product.c, q, m), product.alpha, product.beta});
+    for (size_t i = 0; i < m * n; ++i) {
+      const double bias = product.bias.cols == n && product.bias.rows == 1
+                              ? product.bias.at(0, i % n)
+                              : product.bias.at(i / n, 0);
+      if (integers) {
+        all.as<int32_t>()[q * m * n + i] =
+            std::max(0, int32_t(one.as<uint32_t>()[i] + uint32_t(int64_t(bias))));
+      } else {
+        const double sum = one.as<double>()[i] + bias;
+        all.as<double>()[q * m * n + i] = sum < 0 ? sum * double(0.1F) : sum;
+      }
+    }
+  }
+  return all;
+}
+
+TEST(Stack, MatchesThePlainLoop) {
+  for (size_t trial = 0; trial < 60; ++trial) {
+    Random random(trial);
+    const bool is_large = trial % 20 == 19;
+    Shape sizes(is_large ? 1 : 1 + random() % 3);
+    std::array<Shape, 2> repeats;
+    Stack stack;
+    for (size_t& size : sizes) {
+      size = is_large ? 3 : 1 + random() % 4;
+      for (Shape& own : repeats) own.push_back(std::gcd(size, 1 + random() % 4));
+      stack.axes.push_back({size, {repeats[0].back(), repeats[1].back()}});
+    }
+    const auto side = [&] { return is_large ? 210 : 1 + random() % 19; };
+    const size_t m = side(), n = side(), k = side();
+    const bool integers = trial % 3 == 0;
+    const auto operand = [&](size_t rows, size_t cols) {
+      const Type type = integers ? kIntegerTypes[random() % 6] : kFloatTypes[random() % 4];
+      return random_matrix(type, rows, cols, Layout(random() % 5), Data::normal, random);
+    };
+    const Matrix a = operand(stack.count(0) * m, k), b = operand(stack.count(1) * k, n);
+    const Matrix c = operand(stack.count() * m, n),
+                 bias = trial % 2 == 0 ? operand(1, n) : operand(m, 1);
+    const Product product{
+        a, b, c, -3, 2, bias, integers ? Activation::relu() : Activation::leaky_relu(0.1F), stack};
+    const Tensor wanted = plain_stack(product, sizes, repeats);
+    for_each_target_and_pool([&](pthreadpool_t pool) {
+      EXPECT_TRUE(same_bits(multiply(product, pool), wanted)) << trial;
+    });
+  }
 }
 
 Tensor flushed_floats(const Product& product, pthreadpool_t pool) {

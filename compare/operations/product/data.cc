@@ -11,24 +11,43 @@ namespace {
 // Whether a row of this operand's matrix runs along k.
 bool runs_along_k(Op op, size_t operand) { return operand == 0 || transposes_b(op); }
 
+// Where an element of a stack's tensor is in the data. Each matrix has lines of its own, far from
+// the others', and an even number on.
+struct Position {
+  uint32_t row, col;
+};
+
+Position position_of(const Tensor& tensor, bool lines_are_rows, uint32_t row, uint32_t col) {
+  if (tensor.shape.size() <= 2) return {row, col};
+  const auto rows = uint32_t(tensor.shape.rbegin()[1]);
+  const uint32_t first_line = row / rows * 0x9E3779BAU;
+  return lines_are_rows ? Position{first_line + row % rows, col}
+                        : Position{row % rows, first_line + col};
+}
+
 void fill_floats(const Recipe& recipe, size_t operand, const Tensor& tensor, pthreadpool_t pool) {
   const FloatData data(recipe);
   const bool along_k = runs_along_k(recipe.op, operand);
-  for_each_run(tensor, pool, [&](uint32_t row, uint32_t col, size_t index, size_t count) {
-    float values[kRun];
-    if (operand < 2) {
-      data.fill_factor({operand, along_k ? row : col, along_k ? col : row, along_k},
-                       {values, count});
-    } else {
-      for (uint32_t i = 0; i < count; ++i) values[i] = float(data.addend(row, col + i));
-    }
-    narrow({values, count}, tensor.type, tensor.data(), index);
-  });
+  for_each_run(tensor, pool,
+               [&](uint32_t tensor_row, uint32_t tensor_col, size_t index, size_t count) {
+                 const auto [row, col] =
+                     position_of(tensor, along_k || operand >= 2, tensor_row, tensor_col);
+                 float values[kRun];
+                 if (operand < 2) {
+                   data.fill_factor({operand, along_k ? row : col, along_k ? col : row, along_k},
+                                    {values, count});
+                 } else {
+                   for (uint32_t i = 0; i < count; ++i)
+                     values[i] = float(data.addend(recipe.op->bias == operand, row, col + i));
+                 }
+                 narrow({values, count}, tensor.type, tensor.data(), index);
+               });
 }
 
 // Only wide data overflows on purpose. Packed values always use all their bits.
 void fill_integers(const Recipe& recipe, size_t operand, const Tensor& tensor, pthreadpool_t pool) {
-  const Random random = Random(recipe.seed)[operand];
+  const Random random = operand < 2 ? Random(recipe.seed)[operand]
+                                    : addend_stream(recipe, recipe.op->bias == operand);
   const auto k = uint32_t(recipe.sizes[2]);
   const bool has_hot = recipe.data == Data::onehot_a || recipe.data == Data::onehot_b;
   const bool is_hot = has_hot && operand == (recipe.data == Data::onehot_a ? 0 : 1);
@@ -38,8 +57,9 @@ void fill_integers(const Recipe& recipe, size_t operand, const Tensor& tensor, p
                                                         : std::min(filling, 8);
   const int shift = tensor.type == Type::i32 ? 32 - bits : 0;
   const bool along_k = runs_along_k(recipe.op, operand);
-  fill_bits(tensor, pool, [&](uint32_t row, uint32_t col, size_t) -> uint32_t {
-    if (has_hot && operand == 2) return 0;
+  fill_bits(tensor, pool, [&](uint32_t tensor_row, uint32_t tensor_col, size_t) -> uint32_t {
+    const auto [row, col] = position_of(tensor, along_k, tensor_row, tensor_col);
+    if (has_hot && operand >= 2) return 0;
     if (is_hot) {
       return (along_k ? col : row) == hot_position(random, along_k ? row : col, k) ? 1 : 0;
     }

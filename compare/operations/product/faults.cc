@@ -29,7 +29,7 @@ class Inquiry {
           std::span<const size_t> wrong)
       : product_(as_product(problem.operands)),
         op_(problem.operands.op),
-        has_bias_(op_->bias),
+        has_bias_(!op_->has_scalars),
         output_bits_(bound == nullptr ? 25 : format_of(got.type).precision) {
     const MatrixView expected = problem.expected.matrix();
     meets_specials_ = !std::ranges::all_of(problem.magnitudes.rows, &Line::finite) ||

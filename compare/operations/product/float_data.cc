@@ -17,6 +17,11 @@ double full_significand(Random random, int precision) {
   return random.sign() * (round_bits(std::abs(significand(random)), precision - 1, true) + step);
 }
 
+double furthest_corner(const Activation& activation) {
+  const auto size = [](float corner) { return std::isinf(corner) ? 0 : std::abs(corner); };
+  return std::max(size(activation.low), size(activation.high));
+}
+
 bool is_half_range(const Format& format) { return format.min_exponent > -126; }
 
 }  // namespace
@@ -24,16 +29,18 @@ bool is_half_range(const Format& format) { return format.min_exponent > -126; }
 FloatData::FloatData(const Recipe& recipe)
     : recipe_(recipe),
       k_(recipe.sizes[2]),
-      elements_{Random(recipe.seed)[0], Random(recipe.seed)[1], Random(recipe.seed)[2]},
+      elements_{Random(recipe.seed)[0], Random(recipe.seed)[1]},
       lines_{Random(recipe.seed)[3], Random(recipe.seed)[4]},
       shared_(Random(recipe.seed)[5]),
-      formats_{kept_format(recipe.types[0], recipe.claim),
-               kept_format(recipe.types[1], recipe.claim),
-               kept_format(recipe.types[2], recipe.claim)},
+      formats_{
+          kept_format(recipe.types[0], recipe.claim), kept_format(recipe.types[1], recipe.claim),
+          kept_format(recipe.types[2], recipe.claim), kept_format(recipe.types[3], recipe.claim)},
       sums_(accumulator_format(recipe.claim)),
-      output_(format_of(recipe.types[output_operand(recipe.op)])) {
+      output_(format_of(recipe.types[output_operand(recipe.op)])),
+      corner_(furthest_corner(recipe.activation)) {
   plan_exact();
   plan_wide();
+  plan_scales();
 }
 
 // Whole numbers as large as S allows, so that sums use the accumulator's top and bottom bits.
@@ -42,9 +49,10 @@ void FloatData::plan_exact() {
   const double term = std::floor(budget / k_);
   double a_limit = power_of_two(formats_[0].precision) - 1;
   const double b_limit = power_of_two(formats_[1].precision) - 1;
-  if (output_.precision < sums_.precision) {
+  cancels_ = output_.precision < sums_.precision || corner_ != 0;
+  if (cancels_) {
     mirror_ = (k_ - 1) / 2;
-    a_limit = std::min(a_limit, power_of_two(output_.precision - 4));
+    a_limit = std::min(a_limit, power_of_two(std::min(output_.precision, 11) - 4));
   }
   double a = 2, b = 1;
   if (term >= 4) {
@@ -61,10 +69,40 @@ void FloatData::plan_exact() {
   }
 }
 
+// An activation may hide the negative outputs, so with one they are fewer, and never the first.
+double FloatData::line_sign(size_t side, uint32_t line) const {
+  const Random random = lines_[side][line];
+  if (!recipe_.activation) return random.sign();
+  const bool is_negative = line != 0 && (line == 1 || random.bits() % 4 == 0);
+  return is_negative != (side == 0 && recipe_.alpha < 0) ? -1 : 1;
+}
+
+// A clamp would hide nearly all outputs of a long sum. These bring them to either side of its
+// corners.
+void FloatData::plan_scales() {
+  if (corner_ == 0) return;
+  const auto mean = [](Range range) { return (range.low + range.high) / 2.0; };
+  if (recipe_.data == Data::exact) {
+    const double terms = period_ == 1 ? k_ - 2 * mirror_ : double(k_) / period_;
+    typical_ = terms * mean(integers_[0]) * mean({1, std::min(integers_[1].high, 4)});
+  } else if (recipe_.data == Data::positive) {
+    typical_ = k_ / 3.0;
+  } else if (recipe_.data == Data::normal || recipe_.data == Data::uniform) {
+    typical_ = std::sqrt(k_) * (recipe_.data == Data::normal ? 1.5 : 0.5);
+  } else {
+    return;
+  }
+  const double alpha = recipe_.alpha == 0 ? 1 : std::abs(recipe_.alpha);
+  const int exponent = std::clamp(std::ilogb(1.2 * corner_ / (alpha * typical_)), -20, 12);
+  scales_[0] = float(power_of_two(exponent / 2));
+  scales_[1] = float(power_of_two(exponent - exponent / 2));
+}
+
 double FloatData::exact(size_t side, uint32_t line, uint32_t t) const {
-  // For a narrow output, the second half of the terms undoes the first, and small ones remain.
+  // For a narrow output or a clamp, the second half of the terms undoes the first, and small ones
+  // remain.
   const bool undoes = t >= mirror_ && t < 2 * mirror_;
-  const bool remains = output_.precision < sums_.precision && t >= 2 * mirror_ && side == 1;
+  const bool remains = cancels_ && t >= 2 * mirror_ && side == 1;
   const uint32_t turned = t - mirror_ + mirror_ / 3;
   const uint32_t source = !undoes ? t : turned < mirror_ ? turned : turned - mirror_;
   const Random random = elements_[side][line][source];
@@ -73,8 +111,7 @@ double FloatData::exact(size_t side, uint32_t line, uint32_t t) const {
       random.between(remains ? 1 : integers_[side].low, remains ? std::min(high, 4) : high);
   // The terms of one output share a sign, though the values of one line do not. Factors of 1 would
   // all be alike, so they vary in sign instead.
-  const double sign =
-      high == 1 ? random.sign() : lines_[side][line].sign() * shared_[source].sign();
+  const double sign = high == 1 ? random.sign() : line_sign(side, line) * shared_[source].sign();
   return (undoes && side == 1 ? -size : size) * sign;
 }
 
@@ -112,8 +149,14 @@ double FloatData::special(size_t side, uint32_t line, uint32_t t) const {
   return kind == 1 ? NAN : kind == 3 ? kInfinity : -kInfinity;
 }
 
-ULPSCOPE_VECTORISED void FloatData::fill_factor(const FactorRun& run,
-                                                std::span<float> values) const {
+void FloatData::fill_factor(const FactorRun& run, std::span<float> values) const {
+  fill_unscaled(run, values);
+  if (corner_ == 0) return;
+  for (float& value : values) value *= scales_[run.side];
+}
+
+ULPSCOPE_VECTORISED void FloatData::fill_unscaled(const FactorRun& run,
+                                                  std::span<float> values) const {
   const FloatData self = *this;  // Stores to `values` cannot change a copy.
   const size_t side = run.side;
   const Random elements = elements_[side], lines = lines_[side], shared = shared_;
@@ -191,29 +234,34 @@ ULPSCOPE_VECTORISED void FloatData::fill_factor(const FactorRun& run,
   }
 }
 
-double FloatData::addend(uint32_t row, uint32_t col) const {
-  const Random random = elements_[2][row][col];
-  const Format& format = formats_[2];
+double FloatData::addend(bool is_bias, uint32_t row, uint32_t col) const {
+  const Random random = addend_stream(recipe_, is_bias)[row][col];
+  const Format& format = formats_[is_bias ? 2 : 3];
+  const bool has_both = recipe_.has_bias && recipe_.beta != 0;
   switch (recipe_.data) {
     case Data::exact: {
-      // Scaled so that beta * c has the quantum of the terms.
-      const int bits = std::min({format.precision, sums_.precision - 4, output_.precision - 2});
+      // Scaled so that what is added has the quantum of the terms.
+      const int bits =
+          std::min({format.precision, sums_.precision - 4, output_.precision - 2}) - int{has_both};
+      const double most = corner_ != 0 ? std::max(1.0, typical_ / 4) : kInfinity;
       const double ratio =
-          recipe_.has_bias || recipe_.alpha == 0 ? 1 : binade(recipe_.alpha / recipe_.beta);
-      return random.sign() * random.between(1, (1 << bits) - 1) * std::clamp(ratio, 0x1p-4, 0x1p4);
+          recipe_.alpha == 0 ? 1 : binade(recipe_.alpha / (is_bias ? 1 : recipe_.beta));
+      return random.sign() * random.between(1, int32_t(std::min<double>((1 << bits) - 1, most))) *
+             std::clamp(ratio, 0x1p-4, 0x1p4) * scales_[0] * scales_[1];
     }
     case Data::onehot_a:
     case Data::onehot_b:
       return 0;
     case Data::scalars:
-      return col % 2 == 0 ? 0 : random.sign();
-    case Data::addend:
+      return col % 2 == 0 || (is_bias && recipe_.op->has_scalars) ? 0 : random.sign();
+    case Data::addend:  // C and a bias take turns.
+      if (has_both && ((recipe_.bias_by_row ? row : col) % 2 == 0) == is_bias) return 0;
       return full_significand(random, format.precision);
     case Data::positive:
       return random.fraction();
     case Data::wide: {
-      const int32_t exponent =
-          line_exponent(1, col) + (recipe_.has_bias ? 0 : line_exponent(0, row));
+      const int32_t exponent = (is_bias && recipe_.bias_by_row ? 0 : line_exponent(1, col)) +
+                               (is_bias && !recipe_.bias_by_row ? 0 : line_exponent(0, row));
       return significand(random) *
              power_of_two(std::clamp(exponent, format.min_exponent, std::ilogb(format.max)));
     }

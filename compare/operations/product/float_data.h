@@ -23,13 +23,18 @@ inline uint32_t hot_position(Random random, uint32_t line, uint32_t k) {
   return ((line ^ random[k].bits()) & 1) != 0 ? 0 : k - 1;
 }
 
+// Of C, or of a bias. Where an operation can have both, they differ.
+inline Random addend_stream(const Recipe& recipe, bool is_bias) {
+  return Random(recipe.seed)[is_bias && recipe.op->has_scalars ? 6 : 2];
+}
+
 class FloatData {
  public:
   explicit FloatData(const Recipe& recipe);
 
   void fill_factor(const FactorRun& run, std::span<float> values) const;
-  // C, or with row 0 the bias.
-  [[nodiscard]] double addend(uint32_t row, uint32_t col) const;
+  // Of C or the bias, which is one row or one column.
+  [[nodiscard]] double addend(bool is_bias, uint32_t row, uint32_t col) const;
 
  private:
   struct Range {
@@ -38,21 +43,28 @@ class FloatData {
 
   void plan_exact();
   void plan_wide();
+  void plan_scales();
+  void fill_unscaled(const FactorRun& run, std::span<float> values) const;
+  [[nodiscard]] double line_sign(size_t side, uint32_t line) const;
   [[nodiscard]] double exact(size_t side, uint32_t line, uint32_t t) const;
   [[nodiscard]] double special(size_t side, uint32_t line, uint32_t t) const;
   [[nodiscard]] int32_t line_exponent(size_t side, uint32_t line) const;
 
   Recipe recipe_;
   uint32_t k_;
-  Random elements_[3], lines_[2], shared_;
-  Format formats_[3];  // What A, B and the addend can hold and the claim keeps.
+  Random elements_[2], lines_[2], shared_;
+  Format formats_[4];  // What each operand can hold and the claim keeps.
   Format sums_, output_;
 
-  Range integers_[2] = {};   // Of exact data.
-  uint32_t period_ = 1;      // One in this many of A's values is not zero.
-  uint32_t mirror_ = 0;      // This many terms are cancelled by as many more.
-  Range exponents_[2] = {};  // Of wide data's lines.
-  int32_t shift_ = 0;        // How far a power of two may move from one factor to the other.
+  Range integers_[2] = {};    // Of exact data.
+  uint32_t period_ = 1;       // One in this many of A's values is not zero.
+  uint32_t mirror_ = 0;       // This many terms are cancelled by as many more.
+  bool cancels_ = false;      // Whether exact outputs must be small, though their sums are not.
+  double corner_;             // The furthest from zero that the activation bends.
+  float scales_[2] = {1, 1};  // Powers of two that bring outputs near it.
+  double typical_ = 0;        // An output's size without those.
+  Range exponents_[2] = {};   // Of wide data's lines.
+  int32_t shift_ = 0;         // How far a power of two may move from one factor to the other.
 };
 
 }  // namespace ulpscope

@@ -1,5 +1,5 @@
 // Products: gemm and fully_connected. Their sizes are m, n and k in that order, which for a layer
-// are batch, outputs and inputs.
+// are batch, outputs and inputs. Their operands are the two factors, the bias and the output.
 #pragma once
 
 #include "ulpscope/compare/problem/behaviour.h"

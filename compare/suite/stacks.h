@@ -1,0 +1,17 @@
+// The batches and heads of a case.
+#pragma once
+
+#include <string>
+
+#include "ulpscope/base/contract.h"
+#include "ulpscope/compare/problem/case.h"
+
+namespace ulpscope {
+
+// Why the contract does not take the case's stack, its repeats or its strides. Empty if it does.
+std::string misfit_of_stack(const Contract& contract, const Case& test);
+
+// Which operand's matrices might share an element, if any.
+std::string overlap_in_stack(const Contract& contract, const Case& test);
+
+}  // namespace ulpscope
