@@ -48,7 +48,7 @@ TEST(Case, NamesItsMistakes) {
   const std::map<std::string, std::string> causes = {
       {"gem/m=1", "unknown operation"},   {"gemm/m=0", "from 1 to"},
       {"gemm/m=1e3", "whole number"},     {"gemm/m=2147483648", "from 1 to"},
-      {"gemm/m=1/m=2", "given twice"},    {"gemm/batch=1", "unknown field"},
+      {"gemm/m=1/m=2", "given twice"},    {"gemm/depth=1", "unknown field"},
       {"gemm/m", "FIELD=VALUE"},          {"gemm/alpha=nan", "finite"},
       {"gemm/data=odd", "unknown data"},  {"gemm/seed=-1", "not negative"},
       {"expand/alpha=1", "unknown field"}};
