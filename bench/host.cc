@@ -5,6 +5,7 @@
 #include "ulpscope/base/stopwatch.h"
 #include "ulpscope/bench/eigen_product.h"
 #include "ulpscope/bench/timing.h"
+#include "ulpscope/compare/verdict/judge.h"
 #include "ulpscope/gpu/protocol.h"
 #include "ulpscope/reference/parallel.h"
 

@@ -1,6 +1,8 @@
 // The CPU's rows of a benchmark.
 #pragma once
 
+#include <pthreadpool.h>
+
 #include <vector>
 
 #include "ulpscope/compare/problem/case.h"

@@ -2,7 +2,7 @@
 ulpscope_library(compare campaign.cc check.cc check_function.cc diagnosis/*.cc operations/*.cc
   operations/*/*.cc problem/*.cc report/*.cc run/*.cc suite/*.cc verdict/*.cc)
 ulpscope_embed(ulpscope_compare page_files report/page/*)
-target_link_libraries(ulpscope_compare PUBLIC ulpscope::reference PRIVATE fmt::fmt
+target_link_libraries(ulpscope_compare PUBLIC ulpscope::reference PRIVATE fmt::fmt hwy::hwy
   $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> pugixml::pugixml tomlplusplus::tomlplusplus)
 set_source_files_properties(run/result.cc PROPERTIES
   COMPILE_DEFINITIONS "ULPSCOPE_VERSION=\"${PROJECT_VERSION}\"")

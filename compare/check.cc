@@ -1,5 +1,7 @@
 #include "ulpscope/compare/check.h"
 
+#include "ulpscope/compare/verdict/judge.h"
+
 namespace ulpscope {
 
 Verdict check(const Operands& operands, const Tensor& got, const CheckOptions& options) {

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "ulpscope/base/activation.h"
+#include "ulpscope/base/claim.h"
 #include "ulpscope/compare/report/terminal.h"
 #include "ulpscope/compare/run/result.h"
 #include "ulpscope/reference/parallel.h"

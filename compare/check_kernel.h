@@ -2,6 +2,8 @@
 // ulpscope-worker beside your program or on PATH.
 #pragma once
 
+#include <pthreadpool.h>
+
 #include <cstdint>
 #include <string>
 #include <vector>

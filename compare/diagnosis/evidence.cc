@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "ulpscope/compare/verdict/finding.h"
+
 namespace ulpscope {
 namespace {
 
@@ -13,13 +15,6 @@ struct Change {
   std::string text;
   Contract contract;
 };
-
-bool turns_infinity_to_nan(const Verdict* verdict) {
-  return verdict->rule == Rule::special &&
-         std::ranges::all_of(verdict->worst, [](const Element& e) {
-           return std::isinf(e.expected) && std::isnan(e.got);
-         });
-}
 
 // Bit i of `flipped` gives the other layout to the first factor, the second, or the output.
 Change with_other_layouts(const Contract& contract, unsigned flipped) {
@@ -50,7 +45,8 @@ std::vector<Change> changes_to(const Contract& contract, std::span<const Verdict
     const int bits = kept_format(Type::f32, claim).precision;
     return std::ranges::count(typical, bits, &Verdict::cause_bits) != 0;
   };
-  if (std::ranges::any_of(typical, turns_infinity_to_nan)) add("finite = true").finite_only = true;
+  if (std::ranges::count(typical, Fault::infinity_to_nan, &Verdict::fault) != 0)
+    add("finite = true").finite_only = true;
   add("rounding = \"truncate\"").claim.rounding = Rounding::truncate;
   for (const Inputs inputs : {Inputs::tf32, Inputs::f16, Inputs::bf16}) {
     if (!shows_bits_of({.inputs = inputs})) continue;

@@ -7,6 +7,7 @@
 #include <cstring>
 
 #include "ulpscope/gpu/catalog.h"
+#include "ulpscope/reference/format.h"
 
 namespace ulpscope {
 namespace {

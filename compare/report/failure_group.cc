@@ -3,9 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cctype>
 #include <cmath>
 #include <map>
+
+#include "ulpscope/compare/verdict/finding.h"
 
 namespace ulpscope {
 namespace {
@@ -15,11 +16,19 @@ constexpr char kWrongValues[] = "wrong values";
 
 using Part = std::string Verdict::*;
 
-// A pattern without its numbers, which differ from case to case.
-std::string gist(const Result& result, Part part) {
-  std::string text = result.verdict ? *result.verdict.*part : "";
-  std::erase_if(text, [](unsigned char letter) { return std::isdigit(letter) != 0; });
-  return text;
+// The kind of a pattern or a cause. Runs that were stored without kinds have only the words.
+struct Gist {
+  std::vector<Place> places = {};
+  Fault fault = {};
+  std::string words = {};
+  auto operator<=>(const Gist&) const = default;
+};
+
+Gist gist(const Result& result, Part part) {
+  if (!result.verdict) return {};
+  const Verdict& verdict = *result.verdict;
+  const Gist kind = part == &Verdict::where ? Gist{verdict.places} : Gist{.fault = verdict.fault};
+  return kind != Gist{} ? kind : Gist{.words = verdict.*part};
 }
 
 double outputs(const Result& result) {
@@ -27,20 +36,20 @@ double outputs(const Result& result) {
 }
 
 struct Vote {
-  std::string gist;
+  Gist gist;
   double weight = 0;
   size_t count = 0;
 };
 
 // Most usual first. A pattern among many outputs is less often chance, and weighs more.
 std::vector<Vote> votes(const std::vector<const Result*>& members, Part part) {
-  std::map<std::string, Vote> found;
+  std::map<Gist, Vote> found;
   double total = 0;
   for (const Result* member : members) {
-    const std::string key = gist(*member, part);
+    const Gist key = gist(*member, part);
     const double weight = std::log2(2 + outputs(*member));
     total += weight;
-    if (!key.empty()) found[key] = {key, found[key].weight + weight, found[key].count + 1};
+    if (key != Gist{}) found[key] = {key, found[key].weight + weight, found[key].count + 1};
   }
   std::vector<Vote> ranked;
   for (const auto& entry : found) {
@@ -50,7 +59,7 @@ std::vector<Vote> votes(const std::vector<const Result*>& members, Part part) {
   }
   // A cause that leaves a choice comes after one that does not.
   std::ranges::stable_sort(ranked, std::greater(), [](const Vote& vote) {
-    return std::pair(vote.gist.find(" or ") == std::string::npos, vote.weight);
+    return std::pair(!leaves_a_choice(vote.gist.fault), vote.weight);
   });
   ranked.resize(std::min<size_t>(ranked.size(), 2));
   return ranked;

@@ -35,7 +35,9 @@ void fields(auto& io, Is<Element> auto& e) {
 void fields(auto& io, Is<Verdict> auto& v) {
   io.sparse("rule", v.rule)
       .sparse("where", v.where)
+      .sparse("where_kinds", v.places)
       .sparse("cause", v.cause)
+      .sparse("cause_kind", v.fault)
       .sparse("cause_bits", v.cause_bits)("outputs", v.metrics.count);
   if (v.metrics.count == 0) return;
   io("max_ulp", v.metrics.ulp.max)("max_rel", v.metrics.relative.max);

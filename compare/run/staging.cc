@@ -1,7 +1,5 @@
 #include "ulpscope/compare/run/staging.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <atomic>
 #include <cstring>
@@ -112,7 +110,7 @@ std::optional<uint32_t> Stage::poison() const {
   return poison_word(memory.type, output_) >> (32 - bits);
 }
 
-std::string Stage::origin(uint32_t bits) const {
+Cause Stage::origin(uint32_t bits) const {
   constexpr uint32_t kSignAndQuiet = 0x8040'0000;
   for (size_t i = 0; i < job_.memories.size() && job_.memories[output_].type == Type::f32; ++i) {
     const Memory& memory = job_.memories[i];
@@ -122,12 +120,11 @@ std::string Stage::origin(uint32_t bits) const {
                                                << (23 - fraction_bits);
     if (!format_of(memory.type).has_specials || (bits & ~kSignAndQuiet) != widened) continue;
     const std::string& name = memory.name;
-    if (memory.input) return fmt::format("NaN comes in: memory outside {} is read", name);
-    return i == output_ && contract_.op->has_scalars
-               ? "NaN comes in: C is read although beta is 0"
-               : fmt::format("NaN comes in: {} is read before it is written", name);
+    if (memory.input) return {Fault::read_outside, {name}};
+    return i == output_ && contract_.op->has_scalars ? Cause{Fault::c_read}
+                                                     : Cause{Fault::read_early, {name}};
   }
-  return "";
+  return {};
 }
 
 Tensor Stage::output(const Shape& shape) const {
@@ -136,26 +133,22 @@ Tensor Stage::output(const Shape& shape) const {
   return got;
 }
 
-// Describes the changes among these bytes, which count from the start of the first guard.
-std::string Stage::changed(size_t number, size_t from_byte, size_t to_byte) const {
+// The first change among these bytes, which count from the start of the first guard.
+Breach Stage::changed(size_t number, size_t from_byte, size_t to_byte) const {
   const Memory& memory = job_.memories[number];
   const std::byte *old = &arena_[memory.before], *now = &arena_[memory.after];
-  if (!differ(old + from_byte, now + from_byte, to_byte - from_byte, pool_)) return "";
+  if (!differ(old + from_byte, now + from_byte, to_byte - from_byte, pool_)) return {};
   const size_t byte = std::mismatch(old + from_byte, old + to_byte, now + from_byte).first - old;
   const auto elements = [&](size_t bytes) { return bytes * 8 / bit_width(memory.type); };
   const std::string& name = memory.name;
   if (byte < memory.guard) {
-    return fmt::format("memory before the start of {} was written, at element -{}", name,
-                       elements(memory.guard) - elements(byte));
+    return {Trespass::before_start, name, elements(memory.guard) - elements(byte)};
   }
   const size_t at = elements(byte - memory.guard);
-  if (byte >= memory.guard + memory.bytes) {
-    return fmt::format("memory past the end of {} was written, at element {} of {}", name, at,
-                       elements(memory.bytes));
-  }
-  if (number != output_) return fmt::format("the input {} was changed, at element {}", name, at);
-  return fmt::format("{} {} was written, at element {}",
-                     at < placement_.first ? "memory before the offset of" : "a gap in", name, at);
+  if (byte >= memory.guard + memory.bytes)
+    return {Trespass::past_end, name, at, elements(memory.bytes)};
+  if (number != output_) return {Trespass::input_changed, name, at};
+  return {at < placement_.first ? Trespass::before_offset : Trespass::gap, name, at};
 }
 
 Breach Stage::inspect_output() const {
@@ -169,28 +162,24 @@ Breach Stage::inspect_output() const {
     for (size_t i = p.first; i < p.count; ++i) {
       const uint32_t bits = load_bits(after(output_), type, i);
       if (bits == 0 || decode(type, bits) == 0) continue;
-      return {Rule::padding, fmt::format("padding in {} is not zero: element {} is {} ({:#x})",
-                                         memory.name, i, decode(type, bits), bits)};
+      return {Trespass::padding, memory.name, i, 0, decode(type, bits), bits};
     }
-    return {Rule::stray_access,
-            changed(output_, memory.guard, memory.guard + p.first * bit_width(type) / 8)};
+    return changed(output_, memory.guard, memory.guard + p.first * bit_width(type) / 8);
   }
   if (memory.is_image()) return {};  // A texel is written whole.
   transfer(type, before(output_), p, after(output_), p, pool_);
-  return {Rule::stray_access,
-          changed(output_, memory.guard, memory.guard + p.count * bit_width(type) / 8)};
+  return changed(output_, memory.guard, memory.guard + p.count * bit_width(type) / 8);
 }
 
 Breach Stage::inspect() const {
   for (size_t i = 0; i < job_.memories.size(); ++i) {
     const Memory& memory = job_.memories[i];
     const size_t end = memory.guarded_bytes();
-    std::string reason = changed(i, i < output_ ? 0 : end - memory.guard, end);
-    if (reason.empty() && i >= output_) reason = changed(i, 0, memory.guard);
-    if (!reason.empty()) return {Rule::stray_access, reason};
+    Breach breach = changed(i, i < output_ ? 0 : end - memory.guard, end);
+    if (!breach && i >= output_) breach = changed(i, 0, memory.guard);
+    if (breach) return breach;
   }
-  const Breach breach = inspect_output();
-  return breach.reason.empty() ? Breach{} : breach;
+  return inspect_output();
 }
 
 }  // namespace ulpscope

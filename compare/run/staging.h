@@ -3,18 +3,12 @@
 
 #include <optional>
 #include <span>
-#include <string>
 
 #include "ulpscope/base/arena.h"
 #include "ulpscope/base/placement.h"
-#include "ulpscope/compare/verdict/verdict.h"
+#include "ulpscope/compare/verdict/judge.h"
 
 namespace ulpscope {
-
-struct Breach {
-  Rule rule = Rule::none;
-  std::string reason;
-};
 
 class Stage {
  public:
@@ -26,7 +20,7 @@ class Stage {
   [[nodiscard]] std::optional<uint32_t> poison() const;
 
   // Where a NaN in the output came from, if it kept the payload of some memory's poison.
-  [[nodiscard]] std::string origin(uint32_t bits) const;
+  [[nodiscard]] Cause origin(uint32_t bits) const;
 
   // After a run, first take the output and then inspect, which overwrites it.
   [[nodiscard]] Tensor output(const Shape& shape) const;
@@ -35,7 +29,7 @@ class Stage {
  private:
   [[nodiscard]] std::byte* before(size_t memory) const;
   [[nodiscard]] std::byte* after(size_t memory) const;
-  [[nodiscard]] std::string changed(size_t memory, size_t from_byte, size_t to_byte) const;
+  [[nodiscard]] Breach changed(size_t memory, size_t from_byte, size_t to_byte) const;
   [[nodiscard]] Breach inspect_output() const;
 
   const Contract& contract_;

@@ -24,31 +24,19 @@ void run_trial(Subject& subject, const Case& test, const ProblemSource& source, 
     if (outcome.status != Status::pass) return conclude(result, outcome);
     Tensor got = stage.output(problem.expected.shape);
     Breach breach = stage.inspect();
-    if (!outcome.reason.empty()) breach = {Rule::stray_access, outcome.reason};
+    if (!outcome.reason.empty()) breach = {Trespass::reported, outcome.reason};
     const std::string hash =
         fingerprint(std::span{got.data(), storage_bytes(got.type, got.count())});
-    if (again && hash == result.output_hash && breach.rule == Rule::none) return;
+    if (again && hash == result.output_hash && !breach) return;
 
-    Verdict verdict =
-        judge(problem, subject.arithmetic(), got, pool, {stage.poison(), test.data == Data::given});
-    // These kinds of data differ from line to line, and so make patterns of their own.
-    const bool is_striped = test.data == Data::scalars || is_extreme(test.data);
-    if (is_striped && verdict.rule != Rule::unwritten) verdict.where.clear();
-    if (verdict.wrong != 0 && verdict.rule != Rule::unwritten) {
-      const std::string origin = stage.origin(verdict.worst[0].got_bits);
-      if (!origin.empty()) set_cause({origin}, verdict);
-    }
-    if (breach.rule != Rule::none) {
-      verdict.rule = breach.rule;
-      verdict.reason = breach.reason;
-      verdict.where.clear();
-      set_cause({}, verdict);
-    }
+    Verdict verdict = judge(problem, subject.arithmetic(), got, pool,
+                            {.poison = stage.poison(),
+                             .origin = [&](uint32_t bits) { return stage.origin(bits); },
+                             .breach = breach,
+                             .second_run = again,
+                             .striped = test.data == Data::scalars || is_extreme(test.data),
+                             .thorough = test.data == Data::given});
     if (again && verdict.passed()) return;
-    if (again) {
-      verdict.rule = Rule::repeatability;
-      verdict.reason = "it passed once and then failed, as a race does: " + verdict.reason;
-    }
     trial.got = std::move(got);
     result.output_hash = hash;
     conclude(result, std::move(verdict));

@@ -11,7 +11,7 @@
 #include "ulpscope/compare/problem/random.h"
 #include "ulpscope/compare/suite/admission.h"
 #include "ulpscope/compare/verdict/arithmetic.h"
-#include "ulpscope/compare/verdict/vectorised.h"
+#include "ulpscope/compare/verdict/numbers.h"
 
 namespace ulpscope {
 namespace {

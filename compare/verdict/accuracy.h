@@ -1,9 +1,8 @@
 // The fourth layer: is the result as accurate as the claimed arithmetic would make it?
 #pragma once
 
-#include <string>
-
 #include "ulpscope/compare/verdict/bound.h"
+#include "ulpscope/compare/verdict/finding.h"
 
 namespace ulpscope {
 
@@ -22,19 +21,12 @@ struct Survey {
   double rms = 0;
 };
 
-struct Accuracy {
-  std::string failure;      // Empty if it passes.
-  bool widespread = false;  // It fails, and not through a few outputs alone.
-  int cut_bits = 0;         // What the inputs were seen to be cut to, if they were.
-  double detectable = 0;    // The least RMS of error / S that would have failed.
-  // The significant bits, of the inputs or else of the sums, that would explain the error.
-  double input_bits = 0, sum_bits = 0;
-  double detectable_bits = 0;  // Of the inputs.
-};
+Violation judge_accuracy(const Problem& problem, const Bound& bound, const MatrixView& got,
+                         const Survey& survey, pthreadpool_t pool);
 
-// Unless `thorough`, it stops as soon as the result is sure to pass, and then reports no figures.
-Accuracy judge_accuracy(const Problem& problem, const Claim& claim, const Bound& bound,
-                        const MatrixView& got, const Survey& survey, bool thorough,
-                        pthreadpool_t pool);
+// Gives the verdict its figures of accuracy. Returns the precision that the error is like, if it is
+// all over the output and small enough to be one of precision.
+Cause measure_accuracy(const Problem& problem, const Bound& bound, const MatrixView& got,
+                       const Survey& survey, pthreadpool_t pool, Verdict& verdict);
 
 }  // namespace ulpscope

@@ -17,6 +17,7 @@ struct Arithmetic {
   bool image_input = false;
   // Subnormals may flush, and halves round toward zero, as it is stored.
   bool image_output = false;
+  bool truncate_f16 = false;  // Whatever is rounded to half may go toward zero.
 
   [[nodiscard]] bool truncates() const { return claim.rounding == Rounding::truncate; }
   [[nodiscard]] bool flushes(const Format& format) const;

@@ -1,9 +1,32 @@
 #include "ulpscope/compare/verdict/bound.h"
 
+#include "ulpscope/reference/simd_targets.h"
+
+#define HWY_TARGET_INCLUDE "ulpscope/compare/verdict/bound.cc"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
 #include <algorithm>
 #include <cmath>
 
+HWY_BEFORE_NAMESPACE();
+namespace ulpscope::HWY_NAMESPACE {
+namespace {
+
+HWY_FLATTEN void fill_run(const Bound& bound, size_t row, size_t col, size_t count,
+                          Allowances& allowances) {
+  bound.fill_run(row, col, count, allowances);
+}
+
+}  // namespace
+}  // namespace ulpscope::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
 namespace ulpscope {
+
+HWY_EXPORT(fill_run);
+
 namespace {
 
 // The most that a result below the normal range can lose.
@@ -24,7 +47,9 @@ Bound::Bound(const Problem& problem, const Arithmetic& arithmetic, Type output)
       kept_(kept_format(Type::f32, arithmetic.claim)),
       output_(format_of(output)),
       narrows_(narrowed_format(arithmetic.claim).has_value()),
-      output_truncates_(arithmetic.truncates() || (arithmetic.image_output && output == Type::f16)),
+      output_truncates_(
+          arithmetic.truncates() ||
+          ((arithmetic.image_output || arithmetic.truncate_f16) && output == Type::f16)),
       unit_(std::ldexp(arithmetic.truncates() ? 2.0 : 1.0, -accumulator_.precision)) {
   // A term meets at most k + 3 roundings, and the reference as many of its own. Each of its three
   // factors may have been narrowed first.
@@ -76,8 +101,15 @@ Bound::Lines Bound::describe(const std::vector<Line>& lines, Type type) const {
   return result;
 }
 
-ULPSCOPE_VECTORISED void Bound::fill_run(size_t row, size_t col, size_t count, const double* sums,
-                                         const double* c, Allowances& allowances) const {
+HWY_INLINE void Bound::fill_run(size_t row, size_t col, size_t count,
+                                Allowances& allowances) const {
+  double sums[kRun], c[kRun];
+  problem_.magnitudes.sums.matrix().read_run(row, col, {sums, count});
+  if (product_.beta != 0) {
+    product_.c.read_run(row, col, {c, count});
+  } else {
+    std::fill_n(c, count, 0.0);
+  }
   const double alpha = std::abs(product_.alpha), beta = std::abs(product_.beta);
   const double gamma = gamma_, underflow = underflow_, growth = std::max(1.0, alpha);
   const double row_slip = rows_.slip[row], row_quantum = rows_.quantum[row];
@@ -134,14 +166,7 @@ ULPSCOPE_VECTORISED void Bound::fill_run(size_t row, size_t col, size_t count, c
 }
 
 void Bound::fill(size_t row, size_t col, size_t count, Allowances& allowances) const {
-  double sums[kRun], c[kRun];
-  problem_.magnitudes.sums.matrix().read_run(row, col, {sums, count});
-  if (product_.beta != 0) {
-    product_.c.read_run(row, col, {c, count});
-  } else {
-    std::fill_n(c, count, 0.0);
-  }
-  fill_run(row, col, count, sums, c, allowances);
+  HWY_DYNAMIC_DISPATCH(fill_run)(*this, row, col, count, allowances);
 }
 
 Allowance Bound::at(size_t row, size_t col) const {
@@ -188,3 +213,4 @@ bool Bound::excuses(size_t row, size_t col, double got) const {
 }
 
 }  // namespace ulpscope
+#endif

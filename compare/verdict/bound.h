@@ -6,7 +6,7 @@
 
 #include "ulpscope/compare/problem/problem.h"
 #include "ulpscope/compare/verdict/arithmetic.h"
-#include "ulpscope/compare/verdict/vectorised.h"
+#include "ulpscope/compare/verdict/numbers.h"
 
 namespace ulpscope {
 
@@ -28,6 +28,8 @@ class Bound {
   Bound(const Problem& problem, const Arithmetic& arithmetic, Type output);
 
   void fill(size_t row, size_t col, size_t count, Allowances& allowances) const;
+  // The body of `fill`, which is compiled for each instruction set.
+  inline void fill_run(size_t row, size_t col, size_t count, Allowances& allowances) const;
   [[nodiscard]] Allowance at(size_t row, size_t col) const;
 
   // Whether a value that is not within the allowance is legal all the same, because of infinities,
@@ -37,6 +39,7 @@ class Bound {
   // The unit roundoff, and the bound as a share of S.
   [[nodiscard]] double unit() const { return unit_; }
   [[nodiscard]] double gamma() const { return gamma_; }
+  [[nodiscard]] const Claim& claim() const { return arithmetic_.claim; }
 
  private:
   // Of the rows of A, or the columns of B.
@@ -48,8 +51,6 @@ class Bound {
 
   [[nodiscard]] double slip(double value, Type type) const;
   [[nodiscard]] Lines describe(const std::vector<Line>& lines, Type type) const;
-  void fill_run(size_t row, size_t col, size_t count, const double* sums, const double* c,
-                Allowances& allowances) const;
 
   const Problem& problem_;
   Arithmetic arithmetic_;

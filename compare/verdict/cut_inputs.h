@@ -1,4 +1,4 @@
-// Recognising inputs that were cut to TF32, half or bfloat16 by the shape of the error, not its
+// Recognising inputs that were cut to fewer bits by the shape of the error, not its
 // size. On a long sum of one sign, cutting can add no more error than summing in order does.
 #pragma once
 
@@ -14,7 +14,8 @@ namespace ulpscope {
 struct SampledOutput {
   size_t row, col;
   double got, expected, scale;
-  double excess;  // As `excess` gives it.
+  double excess = 0;      // As `excess` gives it.
+  double tolerance = -1;  // Of a wrong output: how near a prediction must come to explain it.
 };
 
 // How many outputs to give it. It needs over a hundred to find anything.
@@ -27,7 +28,8 @@ struct CutInputs {
   bool explains = false;
 };
 
-// The cut whose prediction the errors follow, if no legal form's do. Otherwise no bits.
+// The cut that predicts each output to its tolerance, or else the one whose prediction the errors
+// follow, if no legal form's do. Otherwise no bits.
 CutInputs detect_cut_inputs(const Product& product, const Claim& claim,
                             std::span<const SampledOutput> outputs, pthreadpool_t pool);
 

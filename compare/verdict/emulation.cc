@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "ulpscope/compare/verdict/arithmetic.h"
-#include "ulpscope/compare/verdict/vectorised.h"
+#include "ulpscope/compare/verdict/numbers.h"
 
 namespace ulpscope {
 namespace {

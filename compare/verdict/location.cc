@@ -1,8 +1,5 @@
 #include "ulpscope/compare/verdict/location.h"
 
-#include <fmt/format.h>
-#include <fmt/ranges.h>
-
 #include <algorithm>
 #include <functional>
 #include <numeric>
@@ -15,46 +12,40 @@ namespace {
 constexpr size_t kLargestTile = 256;
 
 // `hit` says which positions along one axis hold a wrong element.
-std::string describe_axis(const std::vector<bool>& hit, std::string_view noun) {
+Extent extent_along(const std::vector<bool>& hit) {
   std::vector<size_t> lines;
   for (size_t i = 0; i < hit.size(); ++i) {
     if (hit[i]) lines.push_back(i);
   }
   const size_t size = hit.size(), first = lines.front(), last = lines.back();
-  if (lines.size() == size) return "";
-  if (first + 1 == size) return fmt::format("the last {}", noun);
-  if (last == 0) return fmt::format("the first {}", noun);
-  if (first == last) return fmt::format("{} {}", noun, first);
+  if (lines.size() == size) return {};
+  if (first + 1 == size) return {Place::last};
+  if (last == 0) return {Place::first};
+  if (first == last) return {Place::one, first};
   if (first + lines.size() == size) {
     const size_t tile = std::bit_ceil(size - first + 1);
-    return first % tile == 0 && tile <= kLargestTile
-               ? fmt::format("the partial tile at the edge, from {} {} on", noun, first)
-               : fmt::format("from {} {} on", noun, first);
+    return {first % tile == 0 && tile <= kLargestTile ? Place::edge_tile : Place::from, first};
   }
-  if (last + 1 == lines.size() && lines.size() * 2 <= size) {
-    return fmt::format("the first {} {}s", lines.size(), noun);
-  }
+  if (last + 1 == lines.size() && lines.size() * 2 <= size) return {Place::head, 0, lines.size()};
   size_t period = 0;
   for (const size_t line : lines) period = std::gcd(period, line - first);
-  if (period < 2 || first >= period || last + period < size) return "";
+  if (period < 2 || first >= period || last + period < size) return {};
   const bool at_edge =
       period > 2 && std::has_single_bit(period) && (first == 0 || first + 1 == period);
-  return fmt::format("{} {} of every {}{}", noun, first, period, at_edge ? ", a tile edge" : "");
+  return {at_edge ? Place::tile_edge : Place::periodic, first, period};
 }
 
 // Wrong elements along both the bottom and the right edge.
-std::string describe_border(std::span<const size_t> wrong, size_t m, size_t n) {
+Pattern border_of(std::span<const size_t> wrong, size_t m, size_t n) {
   const auto all_past = [&](size_t row, size_t col) {
     return std::ranges::all_of(wrong, [&](size_t i) { return i / n >= row || i % n >= col; });
   };
-  if (std::min(m, n) < 3 || wrong.size() < std::min(m, n)) return "";
-  if (all_past(m - 1, n - 1)) return "only the last row and the last column";
+  if (std::min(m, n) < 3 || wrong.size() < std::min(m, n)) return {};
+  if (all_past(m - 1, n - 1)) return {{Place::border}};
   for (size_t tile = 2; tile <= std::min({m, n, kLargestTile}); tile *= 2) {
-    if (all_past(m / tile * tile, n / tile * tile)) {
-      return fmt::format("only the partial tiles at the edge, for tiles of {}", tile);
-    }
+    if (all_past(m / tile * tile, n / tile * tile)) return {{Place::edge_tiles, 0, tile}};
   }
-  return "";
+  return {};
 }
 
 }  // namespace
@@ -74,30 +65,28 @@ std::vector<size_t> witnesses_among(std::span<const size_t> wrong) {
   return chosen;
 }
 
-std::string describe_location(std::span<const size_t> wrong, const Shape& shape) {
+Pattern find_pattern(std::span<const size_t> wrong, const Shape& shape) {
   const size_t total = element_count(shape);
-  if (wrong.size() == total) return "";
+  if (wrong.size() == total) return {};
   if (wrong.size() == 1 && std::ranges::count(shape, total) == 0) {
-    return wrong[0] + 1 == total ? "only the last element"
-           : wrong[0] == 0       ? "only the first element"
-                                 : "only one element";
+    return {{wrong[0] + 1 == total ? Place::last_element
+             : wrong[0] == 0       ? Place::first_element
+                                   : Place::one_element}};
   }
-  constexpr std::string_view kNouns[] = {"batch item", "channel", "row", "column"};
-  std::vector<std::string> parts;
+  Pattern pattern;
   size_t region = 1;
   for (size_t axis = 0, stride = total; axis < shape.size(); ++axis) {
     stride /= shape[axis];
     std::vector<bool> hit(shape[axis]);
     for (const size_t index : wrong) hit[index / stride % shape[axis]] = true;
     region *= std::count(hit.begin(), hit.end(), true);
-    const std::string part = describe_axis(hit, kNouns[axis + 4 - shape.size()]);
-    if (!part.empty()) parts.push_back(part);
+    pattern.push_back(extent_along(hit));
   }
+  const bool narrows =
+      std::ranges::count(pattern, Place::anywhere, &Extent::place) < std::ssize(pattern);
   // A few scattered errors can fall into any pattern.
-  if (!parts.empty() && 3 * wrong.size() >= 2 * region) {
-    return fmt::format("only {}", fmt::join(parts, " and "));
-  }
-  return shape.size() == 2 ? describe_border(wrong, shape[0], shape[1]) : "";
+  if (narrows && 3 * wrong.size() >= 2 * region) return pattern;
+  return shape.size() == 2 ? border_of(wrong, shape[0], shape[1]) : Pattern{};
 }
 
 std::vector<std::string> location_map(std::span<const size_t> wrong, size_t rows, size_t cols) {

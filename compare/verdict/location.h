@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "ulpscope/base/operation.h"
+#include "ulpscope/compare/verdict/finding.h"
 
 namespace ulpscope {
 
@@ -14,8 +15,8 @@ std::vector<size_t> coordinates(size_t index, const Shape& shape);
 // A few, evenly spread.
 std::vector<size_t> witnesses_among(std::span<const size_t> wrong);
 
-// Such as "only the last row". Empty if there is no pattern. `shape` is a matrix's or NCHW.
-std::string describe_location(std::span<const size_t> wrong, const Shape& shape);
+// `shape` is a matrix's or NCHW.
+Pattern find_pattern(std::span<const size_t> wrong, const Shape& shape);
 
 // At most 24 rows of 24 digits. A digit is its region's wrong share in ninths, rounded up.
 std::vector<std::string> location_map(std::span<const size_t> wrong, size_t rows, size_t cols);

@@ -1,25 +1,24 @@
 #include "ulpscope/compare/verdict/metrics.h"
 
+#include "ulpscope/reference/simd_targets.h"
+
+#define HWY_TARGET_INCLUDE "ulpscope/compare/verdict/metrics.cc"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
 #include <algorithm>
 #include <cmath>
 
-#include "ulpscope/compare/verdict/vectorised.h"
-#include "ulpscope/reference/format.h"
+#include "ulpscope/compare/verdict/metrics_builder.h"
+#include "ulpscope/compare/verdict/numbers.h"
 
-namespace ulpscope {
+HWY_BEFORE_NAMESPACE();
+namespace ulpscope::HWY_NAMESPACE {
 namespace {
-
-using Tally = MetricsBuilder::Tally;
 
 // A double's bits, down to the third of its fraction, number the bins.
 constexpr int kBinShift = 49;
-constexpr int64_t kLastBin = Tally{}.bins.size() - 1;
 constexpr int64_t kBinBias = (std::bit_cast<int64_t>(0x1p-40) >> kBinShift) - 1;
-
-double upper_edge(int64_t bin) {
-  if (bin == 0 || bin == kLastBin) return bin == 0 ? 0 : kInfinity;
-  return std::bit_cast<double>((bin + kBinBias) << kBinShift);
-}
 
 class Measure {
  public:
@@ -54,9 +53,9 @@ class Measure {
   double min_normal_ = 1, epsilon_ = 0, min_unit_ = 1, overflow_ = kInfinity;
 };
 
-ULPSCOPE_VECTORISED void measure_run(const Measure measure, const double* got,
-                                     const double* expected, size_t count, double* ulps,
-                                     double* relatives) {
+HWY_FLATTEN void measure_run(Type type, const double* got, const double* expected, size_t count,
+                             double* ulps, double* relatives) {
+  const Measure measure(type);
 #pragma omp simd
   for (size_t i = 0; i < count; ++i) {
     const double error = std::abs(measure.difference(got[i], expected[i]));
@@ -66,7 +65,7 @@ ULPSCOPE_VECTORISED void measure_run(const Measure measure, const double* got,
 }
 
 // Returns the largest value.
-ULPSCOPE_VECTORISED double tally_run(const double* values, size_t count, Tally& tally) {
+HWY_FLATTEN double tally_run(const double* values, size_t count, MetricsBuilder::Tally& tally) {
   double max = 0, sum = 0, squares = 0;
   int64_t bins[kRun];
 #pragma omp simd reduction(max : max) reduction(+ : sum, squares)
@@ -87,6 +86,28 @@ ULPSCOPE_VECTORISED double tally_run(const double* values, size_t count, Tally& 
     for (size_t i = 0; i < count; ++i) ++tally.bins[bins[i]];
   }
   return max;
+}
+
+}  // namespace
+}  // namespace ulpscope::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace ulpscope {
+
+HWY_EXPORT(measure_run);
+HWY_EXPORT(tally_run);
+
+namespace {
+
+using Tally = MetricsBuilder::Tally;
+using HWY_NAMESPACE::kBinBias, HWY_NAMESPACE::kBinShift, HWY_NAMESPACE::Measure;
+
+constexpr int64_t kLastBin = Tally{}.bins.size() - 1;
+
+double upper_edge(int64_t bin) {
+  if (bin == 0 || bin == kLastBin) return bin == 0 ? 0 : kInfinity;
+  return std::bit_cast<double>((bin + kBinBias) << kBinShift);
 }
 
 void merge_into(Tally& tally, const Tally& other) {
@@ -127,10 +148,11 @@ double relative_error(double got, double expected, Type type) {
 double MetricsBuilder::add(std::span<const double> got, std::span<const double> expected,
                            double* ulps) {
   double relatives[kRun];
-  measure_run(Measure(type_), got.data(), expected.data(), got.size(), ulps, relatives);
-  tally_run(relatives, got.size(), relative_);
+  HWY_DYNAMIC_DISPATCH(measure_run)
+  (type_, got.data(), expected.data(), got.size(), ulps, relatives);
+  HWY_DYNAMIC_DISPATCH(tally_run)(relatives, got.size(), relative_);
   count_ += got.size();
-  return tally_run(ulps, got.size(), ulp_);
+  return HWY_DYNAMIC_DISPATCH(tally_run)(ulps, got.size(), ulp_);
 }
 
 void MetricsBuilder::add_equal(uint64_t count) {
@@ -160,3 +182,4 @@ Metrics MetricsBuilder::finish() const {
 }
 
 }  // namespace ulpscope
+#endif

@@ -1,9 +1,7 @@
 // ULP and relative error. They are reported, and never decide: cancellation makes both explode.
 #pragma once
 
-#include <array>
 #include <cstdint>
-#include <span>
 #include <vector>
 
 #include "ulpscope/base/type.h"
@@ -34,29 +32,5 @@ double ulp_error(double got, double expected, Type type);
 
 // Relative to |expected|, or to the smallest normal number (1 for integers) if that is larger.
 double relative_error(double got, double expected, Type type);
-
-// Gathers Metrics piece by piece.
-class MetricsBuilder {
- public:
-  explicit MetricsBuilder(Type type) : type_(type) {}
-
-  // Adds at most kRun elements, leaves their absolute ULP errors in `ulps`, and returns the
-  // largest.
-  double add(std::span<const double> got, std::span<const double> expected, double* ulps);
-  void add_equal(uint64_t count);
-  void merge(const MetricsBuilder& other);
-  [[nodiscard]] Metrics finish() const;
-
-  // Eight bins an octave from 2^-40 to 2^40, after one for zero.
-  struct Tally {
-    double max = 0, sum = 0, squares = 0;
-    std::array<uint64_t, 2 + 80 * 8> bins = {};
-  };
-
- private:
-  Type type_;
-  uint64_t count_ = 0;
-  Tally ulp_, relative_;
-};
 
 }  // namespace ulpscope

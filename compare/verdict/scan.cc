@@ -1,5 +1,11 @@
 #include "ulpscope/compare/verdict/scan.h"
 
+#include "ulpscope/reference/simd_targets.h"
+
+#define HWY_TARGET_INCLUDE "ulpscope/compare/verdict/scan.cc"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
 #include <algorithm>
 #include <cmath>
 #include <cstring>
@@ -9,7 +15,65 @@
 #include "ulpscope/base/sizes.h"
 #include "ulpscope/reference/parallel.h"
 
+HWY_BEFORE_NAMESPACE();
+namespace ulpscope::HWY_NAMESPACE {
+namespace {
+
+bool is_within(double got, double expected, double allowed) {
+  const double error = std::abs(got - expected);
+  return (error <= allowed) & (error < kInfinity);
+}
+
+HWY_FLATTEN size_t count_outside(const double* got, const double* expected, const double* allowed,
+                                 size_t count) {
+  size_t outside = 0;
+#pragma omp simd reduction(+ : outside)
+  for (size_t j = 0; j < count; ++j) outside += is_within(got[j], expected[j], allowed[j]) ? 0 : 1;
+  return outside;
+}
+
+// Adds each squared excess to its column, and returns their sum.
+HWY_FLATTEN double survey_run(const double* got, const double* expected,
+                              const Allowances& allowances, size_t first, size_t count,
+                              double least_normal, float* columns, Scan& scan) {
+  double used = scan.bound_used, max = 0, squares = 0, scaled_squares = 0, excesses[kRun];
+  uint64_t exact = 0, unjudged = 0;
+#pragma omp simd reduction(max : used, max) reduction(+ : squares, scaled_squares, exact, unjudged)
+  for (size_t j = 0; j < count; ++j) {
+    const double difference = std::abs(got[j] - expected[j]);
+    const double error = difference < kInfinity ? difference : 0;
+    const double allowed = allowances.total[j], scale = allowances.scale[j];
+    used = larger(allowed > 0 ? error / allowed : 0, used);
+    exact += allowed == 0 ? 1 : 0;
+    // Where the result itself underflows, there is nothing to say.
+    unjudged += ((allowed >= scale) & (scale >= least_normal) & (allowed < kInfinity)) ? 1 : 0;
+    const double scaled = excess(error, 0, scale);
+    scaled_squares += scaled * scaled;
+    excesses[j] = excess(error, allowances.absolute[j], scale);
+    max = larger(excesses[j], max);
+    squares += excesses[j] * excesses[j];
+    columns[j] += float(excesses[j] * excesses[j]);
+  }
+  scan.bound_used = used;
+  scan.exact += exact;
+  scan.unjudged += unjudged;
+  scan.scaled_squares += scaled_squares;
+  if (max > scan.survey.max) {
+    scan.survey = {max, first + (std::find(excesses, excesses + count, max) - excesses)};
+  }
+  return squares;
+}
+
+}  // namespace
+}  // namespace ulpscope::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
 namespace ulpscope {
+
+HWY_EXPORT(count_outside);
+HWY_EXPORT(survey_run);
+
 namespace {
 
 constexpr size_t kMaxParts = 64;
@@ -49,51 +113,6 @@ void measure(std::span<const double> got, const double* expected, size_t first, 
   for (auto at = std::ranges::lower_bound(scan.wrong, first); at != scan.wrong.end(); ++at) {
     scan.worst_wrong.offer(ulps[*at - first], *at);
   }
-}
-
-bool is_within(double got, double expected, double allowed) {
-  const double error = std::abs(got - expected);
-  return (error <= allowed) & (error < kInfinity);
-}
-
-ULPSCOPE_VECTORISED size_t count_outside(const double* got, const double* expected,
-                                         const double* allowed, size_t count) {
-  size_t outside = 0;
-#pragma omp simd reduction(+ : outside)
-  for (size_t j = 0; j < count; ++j) outside += is_within(got[j], expected[j], allowed[j]) ? 0 : 1;
-  return outside;
-}
-
-// Adds each squared excess to its column, and returns their sum.
-ULPSCOPE_VECTORISED double survey_run(const double* got, const double* expected,
-                                      const Allowances& allowances, size_t first, size_t count,
-                                      double least_normal, float* columns, Scan& scan) {
-  double used = scan.bound_used, max = 0, squares = 0, scaled_squares = 0, excesses[kRun];
-  uint64_t exact = 0, unjudged = 0;
-#pragma omp simd reduction(max : used, max) reduction(+ : squares, scaled_squares, exact, unjudged)
-  for (size_t j = 0; j < count; ++j) {
-    const double difference = std::abs(got[j] - expected[j]);
-    const double error = difference < kInfinity ? difference : 0;
-    const double allowed = allowances.total[j], scale = allowances.scale[j];
-    used = larger(allowed > 0 ? error / allowed : 0, used);
-    exact += allowed == 0 ? 1 : 0;
-    // Where the result itself underflows, there is nothing to say.
-    unjudged += ((allowed >= scale) & (scale >= least_normal) & (allowed < kInfinity)) ? 1 : 0;
-    const double scaled = excess(error, 0, scale);
-    scaled_squares += scaled * scaled;
-    excesses[j] = excess(error, allowances.absolute[j], scale);
-    max = larger(excesses[j], max);
-    squares += excesses[j] * excesses[j];
-    columns[j] += float(excesses[j] * excesses[j]);
-  }
-  scan.bound_used = used;
-  scan.exact += exact;
-  scan.unjudged += unjudged;
-  scan.scaled_squares += scaled_squares;
-  if (max > scan.survey.max) {
-    scan.survey = {max, first + (std::find(excesses, excesses + count, max) - excesses)};
-  }
-  return squares;
 }
 
 bool holds_poison(const Tensor& got, size_t index, double value, std::optional<uint32_t> poison) {
@@ -138,9 +157,10 @@ Scan scan_rounded(const Problem& problem, const Bound& bound, const Tensor& got,
             const double* const expected = &problem.expected.as<double>()[first];
             matrix.read_run(row, col, {values, count});
             bound.fill(row, col, count, allowances);
-            size_t outside = count_outside(values, expected, allowances.total, count);
+            size_t outside =
+                HWY_DYNAMIC_DISPATCH(count_outside)(values, expected, allowances.total, count);
             for (size_t j = 0; outside != 0; ++j) {
-              if (is_within(values[j], expected[j], allowances.total[j])) continue;
+              if (HWY_NAMESPACE::is_within(values[j], expected[j], allowances.total[j])) continue;
               --outside;
               if (!holds_poison(got, first + j, values[j], poison) &&
                   bound.excuses(row, col + j, values[j])) {
@@ -149,8 +169,9 @@ Scan scan_rounded(const Problem& problem, const Bound& bound, const Tensor& got,
                 scan.wrong.push_back(first + j);
               }
             }
-            rows[row] += float(survey_run(values, expected, allowances, first, count, least_normal,
-                                          &columns[part][col], scan));
+            rows[row] +=
+                float(HWY_DYNAMIC_DISPATCH(survey_run)(values, expected, allowances, first, count,
+                                                       least_normal, &columns[part][col], scan));
             measure({values, count}, expected, first, scan);
           }
         }
@@ -200,3 +221,4 @@ Scan scan_bits(const Tensor& expected, const Arithmetic& arithmetic, const Tenso
 }
 
 }  // namespace ulpscope
+#endif

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "ulpscope/compare/verdict/accuracy.h"
-#include "ulpscope/compare/verdict/metrics.h"
+#include "ulpscope/compare/verdict/metrics_builder.h"
 
 namespace ulpscope {
 

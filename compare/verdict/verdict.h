@@ -1,13 +1,11 @@
-// Judging an output against the reference. Needs no OpenCL.
+// What judging an output found.
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <string>
 #include <vector>
 
-#include "ulpscope/compare/problem/problem.h"
-#include "ulpscope/compare/verdict/arithmetic.h"
+#include "ulpscope/base/names.h"
 #include "ulpscope/compare/verdict/metrics.h"
 
 namespace ulpscope {
@@ -27,6 +25,13 @@ enum class Rule {
 };
 Names names_of(Rule);
 
+// The kinds of pattern and of known fault. Their values are the library's own, and `name` spells
+// them.
+enum class Place : uint8_t;
+enum class Fault : uint8_t;
+Names names_of(Place);
+Names names_of(Fault);
+
 struct Element {
   std::vector<size_t> index;
   double got = 0, expected = 0;
@@ -39,6 +44,9 @@ struct Verdict {
   std::string reason;  // The rule that was broken, in words.
   std::string where;   // The pattern of the wrong outputs, if there is one.
   std::string cause;   // A fault that explains their values, if one does.
+  // The kinds of `where` and of `cause`, without their numbers.
+  std::vector<Place> places;
+  Fault fault = {};
   int cause_bits = 0;  // The precision that the cause speaks of, if any.
 
   Metrics metrics;
@@ -59,21 +67,5 @@ struct Verdict {
 
   [[nodiscard]] bool passed() const { return rule == Rule::none; }
 };
-
-struct Cause {
-  std::string text;  // Empty if no known fault fits.
-  int bits = 0;      // The precision that it speaks of, if any.
-};
-
-void set_cause(Cause cause, Verdict& verdict);
-
-struct JudgeOptions {
-  std::optional<uint32_t> poison;  // The bits that outputs started as.
-  bool thorough = false;           // Also find out how small an error could have been detected.
-};
-
-// Throws an Error if `got` has the wrong shape, or a type that the problem cannot give.
-Verdict judge(const Problem& problem, const Arithmetic& arithmetic, const Tensor& got,
-              pthreadpool_t pool, const JudgeOptions& options = {});
 
 }  // namespace ulpscope

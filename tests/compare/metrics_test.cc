@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "ulpscope/compare/check.h"
+#include "ulpscope/compare/verdict/metrics_builder.h"
 
 namespace ulpscope {
 namespace {

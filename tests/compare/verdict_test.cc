@@ -1,6 +1,4 @@
 // The verdict, against results that this file computes in real f32 and half arithmetic.
-#include "ulpscope/compare/verdict/verdict.h"
-
 #include <gmock/gmock.h>
 
 #include <algorithm>
@@ -13,8 +11,9 @@
 #include "ulpscope/compare/problem/behaviour.h"
 #include "ulpscope/compare/problem/recipe.h"
 #include "ulpscope/compare/verdict/emulation.h"
+#include "ulpscope/compare/verdict/judge.h"
 #include "ulpscope/compare/verdict/location.h"
-#include "ulpscope/compare/verdict/vectorised.h"
+#include "ulpscope/compare/verdict/numbers.h"
 #include "ulpscope/compare/verdict/verdict_text.h"
 #include "ulpscope/reference/parallel.h"
 
@@ -286,7 +285,7 @@ TEST(Location, DescribesPatterns) {
     for (size_t i = 0; i < size_t{37} * 70; ++i) {
       if (is_wrong(i / 70, i % 70)) wrong.push_back(i);
     }
-    return describe_location(wrong, {37, 70});
+    return describe(find_pattern(wrong, {37, 70}));
   };
   EXPECT_EQ(where([](size_t r, size_t) { return r == 36; }), "only the last row");
   EXPECT_EQ(where([](size_t r, size_t c) { return r == 3 && c == 4; }), "only one element");

@@ -5,7 +5,7 @@
 #include "ulpscope/base/error.h"
 #include "ulpscope/compare/problem/fill.h"
 #include "ulpscope/compare/problem/random.h"
-#include "ulpscope/compare/verdict/cause.h"
+#include "ulpscope/compare/verdict/finding.h"
 
 namespace ulpscope {
 namespace {

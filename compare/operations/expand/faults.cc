@@ -6,8 +6,8 @@
 #include <cmath>
 
 #include "ulpscope/compare/operations/expand/expand.h"
-#include "ulpscope/compare/verdict/cause.h"
 #include "ulpscope/compare/verdict/location.h"
+#include "ulpscope/reference/format.h"
 
 namespace ulpscope {
 
@@ -33,9 +33,9 @@ Cause find_expand_cause(const Problem& problem, const Bound* /*bound*/, const Te
   for (unsigned swapped = 15; swapped != 0; --swapped) {
     const auto fits = [&](size_t i) { return bits(got, i) == bits(input, source(i, swapped)); };
     if (std::ranges::all_of(chosen, fits)) {
-      return {fmt::format("{} where {} was claimed",
-                          mode_of(operands) == ExpandMode::tile ? "repeat" : "tile",
-                          operands.op->modes[operands.mode])};
+      return {Fault::wrong_mode,
+              {mode_of(operands) == ExpandMode::tile ? "repeat" : "tile",
+               std::string(operands.op->modes[operands.mode])}};
     }
   }
   const auto all = [&](auto fits) {
@@ -43,29 +43,28 @@ Cause find_expand_cause(const Problem& problem, const Bound* /*bound*/, const Te
       return fits(decode(got.type, bits(got, i)), decode(input.type, bits(input, source(i, 0))));
     });
   };
-  if (all([](double x, double y) { return x == y || (std::isnan(x) && std::isnan(y)); })) {
-    return {"arithmetic changes the sign of a zero or the bits of a NaN"};
-  }
   const double normal = is_integer(got.type) ? 0 : format_of(got.type).min_normal();
-  if (all([&](double x, double y) { return x == 0 && std::abs(y) < normal; })) {
-    return {"subnormals are flushed to zero"};
-  }
-  if (all([](double x, double) { return x == 0; })) return {"the outputs are zero"};
-  if (all([](double x, double) { return std::isnan(x); })) {
-    return {"memory outside the input is read"};
-  }
-  if (!is_integer(got.type) &&
-      all([](double x, double y) { return std::abs(x - y) <= std::abs(y) / 1024; }) &&
-      !all([](double, double y) { return y == std::floor(y); })) {
-    return {"values lose their low bits"};
+  const bool has_fractions = !all([](double, double y) { return y == std::floor(y); });
+  const std::pair<Cause, bool> known[] = {
+      {{Fault::bits_changed},
+       all([](double x, double y) { return x == y || (std::isnan(x) && std::isnan(y)); })},
+      {{Fault::flushed}, all([&](double x, double y) { return x == 0 && std::abs(y) < normal; })},
+      {{Fault::zeros}, all([](double x, double) { return x == 0; })},
+      {{Fault::read_outside, {"the input"}}, all([](double x, double) { return std::isnan(x); })},
+      {{Fault::low_bits_lost}, has_fractions && all([](double x, double y) {
+                                 return std::abs(x - y) <= std::abs(y) / 1024;
+                               })}};
+  for (const auto& [cause, fits] : known) {
+    if (fits) return cause;
   }
   size_t found = 0;
   while (found < input.count() && bits(input, found) != bits(got, wrong[0])) ++found;
   if (found == input.count()) return {};
-  return {fmt::format("the wrong element is copied: output [{}] holds input [{}], not [{}]",
-                      fmt::join(coordinates(wrong[0], got.shape), ", "),
-                      fmt::join(coordinates(found, input.shape), ", "),
-                      fmt::join(coordinates(source(wrong[0], 0), input.shape), ", "))};
+  const auto place = [](size_t index, const Tensor& tensor) {
+    return fmt::format("{}", fmt::join(coordinates(index, tensor.shape), ", "));
+  };
+  return {Fault::wrong_element,
+          {place(wrong[0], got), place(found, input), place(source(wrong[0], 0), input)}};
 }
 
 }  // namespace ulpscope

@@ -1,11 +1,33 @@
 #include "ulpscope/compare/operations/product/float_data.h"
 
+#include "ulpscope/reference/simd_targets.h"
+
+#define HWY_TARGET_INCLUDE "ulpscope/compare/operations/product/float_data.cc"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
 #include <algorithm>
 #include <cmath>
 
 #include "ulpscope/compare/verdict/arithmetic.h"
 
+HWY_BEFORE_NAMESPACE();
+namespace ulpscope::HWY_NAMESPACE {
+namespace {
+
+HWY_FLATTEN void fill_run(const FloatData& data, const FactorRun& run, std::span<float> values) {
+  data.fill_run(run, values);
+}
+
+}  // namespace
+}  // namespace ulpscope::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
 namespace ulpscope {
+
+HWY_EXPORT(fill_run);
+
 namespace {
 
 // Below 1.96, which leaves room for rounding up to a narrow type, and for S's own rounding.
@@ -150,13 +172,12 @@ double FloatData::special(size_t side, uint32_t line, uint32_t t) const {
 }
 
 void FloatData::fill_factor(const FactorRun& run, std::span<float> values) const {
-  fill_unscaled(run, values);
+  HWY_DYNAMIC_DISPATCH(fill_run)(*this, run, values);
   if (corner_ == 0) return;
   for (float& value : values) value *= scales_[run.side];
 }
 
-ULPSCOPE_VECTORISED void FloatData::fill_unscaled(const FactorRun& run,
-                                                  std::span<float> values) const {
+HWY_INLINE void FloatData::fill_run(const FactorRun& run, std::span<float> values) const {
   const FloatData self = *this;  // Stores to `values` cannot change a copy.
   const size_t side = run.side;
   const Random elements = elements_[side], lines = lines_[side], shared = shared_;
@@ -278,3 +299,4 @@ double FloatData::addend(bool is_bias, uint32_t row, uint32_t col) const {
 }
 
 }  // namespace ulpscope
+#endif

@@ -5,7 +5,7 @@
 
 #include "ulpscope/compare/problem/random.h"
 #include "ulpscope/compare/problem/recipe.h"
-#include "ulpscope/compare/verdict/vectorised.h"
+#include "ulpscope/compare/verdict/numbers.h"
 #include "ulpscope/reference/format.h"
 
 namespace ulpscope {
@@ -33,6 +33,8 @@ class FloatData {
   explicit FloatData(const Recipe& recipe);
 
   void fill_factor(const FactorRun& run, std::span<float> values) const;
+  // Its loops, which are compiled for each instruction set.
+  inline void fill_run(const FactorRun& run, std::span<float> values) const;
   // Of C or the bias, which is one row or one column.
   [[nodiscard]] double addend(bool is_bias, uint32_t row, uint32_t col) const;
 
@@ -44,7 +46,6 @@ class FloatData {
   void plan_exact();
   void plan_wide();
   void plan_scales();
-  void fill_unscaled(const FactorRun& run, std::span<float> values) const;
   [[nodiscard]] double line_sign(size_t side, uint32_t line) const;
   [[nodiscard]] double exact(size_t side, uint32_t line, uint32_t t) const;
   [[nodiscard]] double special(size_t side, uint32_t line, uint32_t t) const;

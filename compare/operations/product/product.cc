@@ -4,7 +4,7 @@
 #include <fmt/ranges.h>
 
 #include "ulpscope/base/error.h"
-#include "ulpscope/compare/verdict/cause.h"
+#include "ulpscope/compare/verdict/finding.h"
 
 namespace ulpscope {
 namespace {

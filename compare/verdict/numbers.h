@@ -1,17 +1,10 @@
-// Plain loops that the compiler vectorises, with a copy for each width and the choice at run time.
+// Small functions of doubles, written so that plain loops over them vectorise.
 #pragma once
 
 #include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <limits>
-
-#if defined(__x86_64__) && !defined(__clang__)
-#define ULPSCOPE_VECTORISED \
-  __attribute__((flatten, target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")))
-#else
-#define ULPSCOPE_VECTORISED
-#endif
 
 #include "ulpscope/reference/format.h"
 
