@@ -88,7 +88,15 @@ class Expression::Parser {
   int64_t combine(Code code, std::initializer_list<int64_t> operands) {
     Node node{code, {}, {}};
     std::ranges::copy(operands, node.operands.begin());
-    for (const int64_t operand : operands) node.slots |= target_.nodes_[operand].slots;
+    for (size_t i = 0; i < operands.size(); ++i) {
+      node.slots |= target_.nodes_[node.operands[i]].slots;
+      const bool tests = code == Code::choose ? i == 0
+                                              : code <= Code::logical_and ||
+                                                    (code >= Code::equal && code <= Code::at_least);
+      if (!tests && target_.is_scalar(node.operands[i])) {
+        target_.fail("alpha and beta need not be whole numbers, so they can only be compared");
+      }
+    }
     return add(node);
   }
 
@@ -240,6 +248,19 @@ std::vector<Expression> Expression::conjuncts() const {
   return parts;
 }
 
+Expression Expression::with(size_t slot, int64_t value) const {
+  Expression result = *this;
+  for (Node& node : result.nodes_) {
+    if (node.code == Code::variable && node.slots[slot]) node = {Code::constant, {value}, {}};
+    node.slots.reset(slot);
+  }
+  return result;
+}
+
+bool Expression::is_scalar(size_t node) const {
+  return nodes_[node].code == Code::variable && size_t(nodes_[node].operands[0]) >= kAlphaSlot;
+}
+
 int64_t Expression::value_of(size_t node, const Variables& variables, const char*& fault) const {
   const Code code = nodes_[node].code;
   const auto& operands = nodes_[node].operands;
@@ -247,12 +268,21 @@ int64_t Expression::value_of(size_t node, const Variables& variables, const char
   if (code == Code::variable) return variables[operands[0]];
 
   const auto operand = [&](size_t i) { return value_of(operands[i], variables, fault); };
-  const int64_t x = operand(0);
+  int64_t x = operand(0);
   if (code == Code::choose) return operand(x != 0 ? 1 : 2);
   if (code == Code::logical_or) return x != 0 || operand(1) != 0;
   if (code == Code::logical_and) return x != 0 && operand(1) != 0;
 
-  const int64_t y = operand(1);
+  int64_t y = operand(1);
+  if (is_scalar(operands[0]) || is_scalar(operands[1])) {
+    // Only their order counts.
+    const auto real = [&](size_t i, int64_t value) {
+      return is_scalar(operands[i]) ? std::bit_cast<float>(uint32_t(value)) : double(value);
+    };
+    const double difference = real(0, x) - real(1, y);
+    x = int64_t{difference > 0};
+    y = int64_t{difference < 0};
+  }
   const auto undefined = [&](const char* cause) {
     if (fault == nullptr) fault = cause;
     return int64_t{0};

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <array>
+#include <bit>
 #include <bitset>
 #include <cstdint>
 #include <functional>
@@ -27,13 +28,20 @@ constexpr size_t stack_stride_slot(size_t operand, size_t axis) {
 }
 constexpr size_t kRowSlot = repeat_slot(kMaxOperands, 0);
 constexpr size_t kColSlot = kRowSlot + 1;
-constexpr size_t kSlotCount = kColSlot + 1;
+// These two hold a `scalar_variable`, which an expression can compare but not compute with.
+constexpr size_t kAlphaSlot = kColSlot + 1, kBetaSlot = kAlphaSlot + 1;
+constexpr size_t kSlotCount = kBetaSlot + 1;
 
 using Variables = std::array<int64_t, kSlotCount>;
 using SlotSet = std::bitset<kSlotCount>;
 
 // With no offsets and no repeats, and with matrices packed.
 Variables variables_of(const Sizes& sizes);
+
+// The bits of a float, which are zero if it is.
+inline int64_t scalar_variable(float value) {
+  return value == 0 ? 0 : std::bit_cast<uint32_t>(value);
+}
 
 // The names that an expression may use.
 struct Scope {
@@ -57,6 +65,14 @@ class Expression {
   // The operands of its outermost `&&` operators, or else itself alone.
   [[nodiscard]] std::vector<Expression> conjuncts() const;
 
+  // With a constant in place of a variable.
+  [[nodiscard]] Expression with(size_t slot, int64_t value) const;
+
+  // Whether they are written alike, wherever that is.
+  bool operator==(const Expression& other) const {
+    return root_ == other.root_ && nodes_ == other.nodes_;
+  }
+
   // The variables that it names.
   [[nodiscard]] SlotSet slots() const { return nodes_[root_].slots; }
 
@@ -70,7 +86,11 @@ class Expression {
     Code code;
     std::array<int64_t, 3> operands;  // Node numbers, or a constant's value, or a variable's slot.
     SlotSet slots;
+
+    bool operator==(const Node&) const = default;
   };
+
+  [[nodiscard]] bool is_scalar(size_t node) const;
 
   // Leaves the cause in `fault` if the value is undefined.
   int64_t value_of(size_t node, const Variables& variables, const char*& fault) const;

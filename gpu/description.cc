@@ -63,7 +63,7 @@ class Reader {
     }
     read_names();
     for (const auto* node : list_at(file, "requires")) {
-      contract_.requirements.push_back(expression(*node, scope_));
+      contract_.requirements.push_back(condition(*node));
     }
     // Which cases there are must not depend on the device, so `requires` cannot name this.
     scope_.slots["compute_units"] = kComputeUnitsSlot;
@@ -79,6 +79,17 @@ class Reader {
     Expression result(as_source_text(node), scope, location(node));
     contract_.mentioned |= result.slots();
     return result;
+  }
+
+  // It may also name alpha and beta, unless the file has given those names a meaning.
+  Expression condition(const toml::node& node) {
+    Scope scope = scope_;
+    for (const auto& [name, slot] : {std::pair("alpha", kAlphaSlot), {"beta", kBetaSlot}}) {
+      if (contract_.op->has_scalars && !scope.named_expressions.contains(name)) {
+        scope.slots[name] = slot;
+      }
+    }
+    return expression(node, scope);
   }
 
   void require_new_name(const std::string& name, const toml::node& node) const {
@@ -169,7 +180,7 @@ class Reader {
   void read_launch(const toml::table& table) {
     require_known_keys(table, {"kernel", "when", "args", "global", "local"});
     LaunchSpec launch{as_string(required(table, "kernel")), location(required(table, "args")),
-                      table.contains("when") ? expression(*table.get("when"), scope_)
+                      table.contains("when") ? condition(*table.get("when"))
                                              : Expression("1", scope_, location(table))};
     for (const auto* node : list_at(table, "args")) {
       ArgumentSpec& argument = launch.arguments.emplace_back(

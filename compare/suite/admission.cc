@@ -52,11 +52,45 @@ std::optional<Case> moved(const Contract& contract, Case test, size_t slot, int6
   return test;
 }
 
+bool satisfies(const Contract& contract, const Case& test, const Expression& broken,
+               const std::vector<const Expression*>& kept) {
+  const Variables variables = variables_of(contract, test);
+  return broken.holds(variables) &&
+         std::ranges::all_of(kept, [&](const Expression* e) { return e->holds(variables); });
+}
+
+// The case with the plainest alpha and beta that satisfy `broken` and keep `kept`.
+std::optional<Case> mend_scalars(const Contract& contract, const Case& test,
+                                 const Expression& broken,
+                                 const std::vector<const Expression*>& kept) {
+  const auto choices = [&](const Scalar& scalar, size_t slot, std::optional<float> own) {
+    std::vector<std::optional<float>> values{own};
+    if (!scalar.swept || !broken.slots()[slot]) return values;
+    values.emplace_back();
+    for (int whole = 0; whole <= 16; ++whole) values.insert(values.end(), {whole, -whole - 1});
+    if (contract.claim.accumulate != Accumulate::i32) values.insert(values.end(), {0.5F, -0.5F});
+    return values;
+  };
+  Case candidate = test;
+  for (const std::optional<float> alpha : choices(contract.alpha, kAlphaSlot, test.alpha)) {
+    for (const std::optional<float> beta : choices(contract.beta, kBetaSlot, test.beta)) {
+      // With alpha = 0 a case says nothing of the product.
+      if (alpha == 0.0F && test.alpha != 0.0F) continue;
+      candidate.alpha = alpha;
+      candidate.beta = beta;
+      if (satisfies(contract, candidate, broken, kept)) return candidate;
+    }
+  }
+  return std::nullopt;
+}
+
 // The least move of one variable that satisfies `broken` and keeps `kept`. Of two, the smaller
 // case.
 std::optional<Case> mend(const Contract& contract, const Case& test, const Expression& broken,
                          const std::vector<const Expression*>& kept) {
   const SlotSet slots = broken.slots();
+  if (const auto mended = mend_scalars(contract, test, broken, kept)) return mended;
+  if ((slots << (kSlotCount - kComputeUnitsSlot)).none()) return std::nullopt;
   const Variables start = variables_of(contract, test);
   for (int64_t distance = 1; distance <= kMaxMove; ++distance) {
     std::optional<Case> best;
@@ -68,9 +102,7 @@ std::optional<Case> mend(const Contract& contract, const Case& test, const Expre
         if (!broken.holds(quick)) continue;
         const std::optional<Case> candidate = moved(contract, test, slot, delta);
         if (!candidate || (best && work(candidate->sizes) >= work(best->sizes))) continue;
-        const Variables variables = variables_of(contract, *candidate);
-        const auto holds = [&](const Expression* e) { return e->holds(variables); };
-        if (holds(&broken) && std::ranges::all_of(kept, holds)) best = candidate;
+        if (satisfies(contract, *candidate, broken, kept)) best = candidate;
       }
     }
     if (best) return best;
@@ -96,6 +128,8 @@ Variables variables_of(const Contract& contract, const Case& test) {
                         &variables[stack_stride_slot(i, 0)]);
     }
   }
+  variables[kAlphaSlot] = scalar_variable(test.alpha.value_or(contract.alpha.value));
+  variables[kBetaSlot] = scalar_variable(test.beta.value_or(contract.beta.value));
   return variables;
 }
 

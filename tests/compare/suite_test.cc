@@ -110,6 +110,27 @@ TEST(Suite, MovesCasesToSatisfyRequires) {
               HasSubstr("ruled out"));
 }
 
+TEST(Suite, MeetsRequirementsOnScalars) {
+  const std::map<std::string, bool (*)(float, float)> meanings = {
+      {"beta == 0 || beta == 1", [](float, float beta) { return beta == 0 || beta == 1; }},
+      {"alpha > 0 && !beta", [](float alpha, float beta) { return alpha > 0 && beta == 0; }},
+      {"beta > 0 && beta < 1", [](float, float beta) { return beta > 0 && beta < 1; }},
+      {"alpha < beta", [](float alpha, float beta) { return alpha < beta; }}};
+  for (const auto& [condition, holds] : meanings) {
+    std::set<std::pair<float, float>> scalars;
+    for (const Case& test : suite_cases(Suite::quick, kernel_requiring(condition), 1).cases) {
+      const float alpha = test.alpha.value_or(1), beta = test.beta.value_or(0);
+      ASSERT_TRUE(holds(alpha, beta)) << condition << ' ' << to_string(test);
+      scalars.emplace(alpha, beta);
+    }
+    EXPECT_GE(scalars.size(), 3U) << condition;
+  }
+  EXPECT_EQ(inadmissible(kernel_requiring("beta == 0"), parse_case("gemm/beta=0.5")),
+            "the kernel requires beta == 0");
+  EXPECT_THAT([] { kernel_requiring("alpha + 1 > 0"); },
+              testing::ThrowsMessage<Error>(HasSubstr("can only be compared")));
+}
+
 TEST(Shard, IsDisjointBalancedAndStable) {
   const auto shard = [](const std::vector<std::string>& kernels, size_t index) {
     const Plan plan =
