@@ -27,6 +27,7 @@ struct RunOptions {
   OperandOptions operands;
   std::string shard = "1/1", repro_folder;
   bool resume = false;
+  std::optional<double> shrink_seconds;
 };
 
 // Narrows the kernels and cases to what the user's own operands fit.
@@ -73,6 +74,7 @@ int run_kernels(RunOptions& options, const Invocation& invocation) {
   std::vector<Kernel> kernels = select_kernels(options.cases.kernels, operations());
   Selection selection = options.cases.selection();
   selection.shard = parse_shard(options.shard);
+  if (!(options.shrink_seconds.value_or(0) >= 0)) throw Error("--shrink-time cannot be negative");
   const ThreadPool pool = make_thread_pool();
   ProblemSource problems = generated_problems(pool.get());
   std::string given_fingerprint;
@@ -115,7 +117,8 @@ int run_kernels(RunOptions& options, const Invocation& invocation) {
   std::vector<Station> stations = stations_of(sessions, kernels);
   conduct(plan, stations,
           {{problems, finished},
-           {invocation.program, options.operands.flags(), options.repro_folder, shrinking},
+           {invocation.program, options.operands.flags(), options.repro_folder, shrinking,
+            options.shrink_seconds.value_or(DiagnosisOptions().shrink_seconds)},
            [&](Run& judged) { options.reports.apply_baseline(judged); },
            [&](std::vector<Result>& results) { close_sessions(sessions, results); }},
           pool.get(), run);
@@ -150,7 +153,9 @@ Command run_command() {
   command.add({{"--shard", &o->shard, "K/N", "Run one of N balanced parts; K counts from 1"},
                {"--resume", &o->resume, "", "Go on with the run that was writing these reports"},
                {"--save-repro", &o->repro_folder, "FOLDER",
-                "Save each kind of failure as files to run again"}});
+                "Save each kind of failure as files to run again"},
+               {"--shrink-time", &o->shrink_seconds, "SECONDS",
+                "For shrinking the failures of one kernel on one device; 20 by default"}});
   command.add(o->reports.report_options());
   command.add(o->reports.baseline_options());
   command.add(o->operands.options());

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "ulpscope/base/stopwatch.h"
 #include "ulpscope/base/text.h"
 #include "ulpscope/compare/diagnosis/evidence.h"
 #include "ulpscope/compare/diagnosis/repro.h"
@@ -48,16 +49,14 @@ struct Diagnosis {
 };
 
 Diagnosis investigate(const FailureGroup& group, Subject& subject,
-                      std::span<Subject* const> elsewhere, const Attempt& attempt) {
+                      std::span<Subject* const> elsewhere, const Attempt& attempt, double seconds) {
   const auto fails = [&](const Case& test) {
     const Result result = attempt(subject, test).result;
     return is_failure(result.status) && failure_kind(result) == group.kind;
   };
   const std::optional<Verdict>& verdict = group.example->verdict;
   Case smallest = *group.example->named;
-  // Each crash costs a new worker.
-  if (smallest.data != Data::given)
-    smallest = shrink(subject.contract(), smallest, verdict ? 100 : 15, fails);
+  if (smallest.data != Data::given) smallest = shrink(subject.contract(), smallest, seconds, fails);
   if (!fails(smallest)) {
     return {smallest, "it does not fail every time: suspect a race, or memory that is never set"};
   }
@@ -101,6 +100,7 @@ void diagnose(const Plan& plan, std::span<Station> stations, const ProblemSource
     Subject& subject = **std::ranges::find(elsewhere, row.device, &Subject::device);
     std::erase(elsewhere, &subject);
     std::optional<std::string> wrong_layout;  // Looked for once, and only if there is news.
+    const Stopwatch watch;
     for (const FailureGroup& group : group_failures(row)) {
       Result& example = editable(group.example);
       // Each further hang would cost a whole deadline, and a lost build has no case to shrink.
@@ -111,7 +111,8 @@ void diagnose(const Plan& plan, std::span<Station> stations, const ProblemSource
       if (can_repeat && is_news) {
         if (!wrong_layout) wrong_layout = find_wrong_layout(subject, attempt);
         const Diagnosis found = wrong_layout->empty()
-                                    ? investigate(group, subject, elsewhere, attempt)
+                                    ? investigate(group, subject, elsewhere, attempt,
+                                                  options.shrink_seconds - watch.seconds())
                                     : Diagnosis{*example.named, *wrong_layout};
         example.smallest = to_string(found.smallest);
         example.command = command_for(plan.kernels[number], example, options);

@@ -13,6 +13,7 @@ struct DiagnosisOptions {
   std::string flags;                       // What else they need, such as the operands' files.
   std::filesystem::path repro_folder;      // Empty for none.
   std::function<void()> progress = [] {};  // Called before each attempt.
+  double shrink_seconds = 20;              // For the failures of one kernel on one device.
 };
 
 // Gives each failure its command.

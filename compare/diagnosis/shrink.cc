@@ -2,16 +2,19 @@
 
 #include <set>
 
+#include "ulpscope/base/stopwatch.h"
+
 namespace ulpscope {
 
-Case shrink(const Contract& contract, Case failing, int budget,
+Case shrink(const Contract& contract, Case failing, double seconds,
             const std::function<bool(const Case&)>& fails) {
+  const Stopwatch watch;
   std::set<std::string> tried{to_string(failing)};
   const auto attempt = [&](const Case& wanted) {
+    if (watch.seconds() >= seconds) return false;
     const std::optional<Case> test = nearest_admitted(contract, wanted);
-    if (!test || work(test->sizes) > work(failing.sizes) || budget == 0) return false;
+    if (!test || work(test->sizes) > work(failing.sizes)) return false;
     if (!tried.insert(to_string(*test)).second) return false;
-    --budget;
     if (!fails(*test)) return false;
     failing = *test;
     return true;
@@ -37,16 +40,24 @@ Case shrink(const Contract& contract, Case failing, int budget,
         attempt_with([&](Case& test) { test.strides[i] = 0; });
       }
     }
+    // Faults at a tile's edge come and go with the size, so first try small sizes, and then ever
+    // larger ones with the same remainder. Those attempts are cheap, and make bisecting so too.
+    Sizes passing = {};
     for (size_t axis = contract.op->sizes.size(); axis-- > 0;) {
-      // Faults at a tile's edge come and go with the size, so try small ones before bisecting.
-      int64_t passing = 0;
-      for (const int64_t size : {1, 2, 3, 4, 5, 8, 9, 16, 17}) {
-        if (size >= failing.sizes[axis] || attempt_size(axis, size)) break;
-        passing = size;
+      std::set<int64_t> sizes{1, 2, 3, 4, 5, 8, 9, 16, 17};
+      for (int64_t tile = 16; tile < failing.sizes[axis]; tile *= 2) {
+        sizes.insert(tile + failing.sizes[axis] % std::min<int64_t>(tile, 256));
       }
-      while (passing + 1 < failing.sizes[axis] && budget > 0) {
-        const int64_t middle = (passing + failing.sizes[axis]) / 2;
-        if (!attempt_size(axis, middle)) passing = middle;
+      for (const int64_t size : sizes) {
+        if (size >= failing.sizes[axis] || attempt_size(axis, size)) break;
+        passing[axis] = size;
+      }
+    }
+    for (size_t axis = contract.op->sizes.size(); axis-- > 0;) {
+      while (passing[axis] + 1 < failing.sizes[axis]) {
+        const int64_t middle = (passing[axis] + failing.sizes[axis]) / 2;
+        // `requires` may have moved the attempt back up.
+        if (!attempt_size(axis, middle) || failing.sizes[axis] > middle) passing[axis] = middle;
       }
     }
   }

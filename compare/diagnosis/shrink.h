@@ -7,9 +7,9 @@
 
 namespace ulpscope {
 
-// Drops scalars, offsets and strides and then reduces each size, asking `fails` at most `budget`
-// times.
-Case shrink(const Contract& contract, Case failing, int budget,
+// Drops scalars, offsets and strides and then reduces each size. After `seconds` it asks `fails` no
+// more, and returns the smallest so far.
+Case shrink(const Contract& contract, Case failing, double seconds,
             const std::function<bool(const Case&)>& fails);
 
 }  // namespace ulpscope
