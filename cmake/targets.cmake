@@ -20,8 +20,9 @@ function(ulpscope_configure target)
   endif()
   target_include_directories(${target} PUBLIC
     "$<BUILD_INTERFACE:${ULPSCOPE_INCLUDE_DIR}>" "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
-  # Without contraction, arithmetic gives the same bits on every machine.
-  target_compile_options(${target} PRIVATE -ffp-contract=off -Wall -Wextra -Wshadow
+  # Without contraction, arithmetic gives the same bits on every machine. A project that fetches
+  # this one may have asked for fast math, which would remove every test for a NaN.
+  target_compile_options(${target} PRIVATE -fno-fast-math -ffp-contract=off -Wall -Wextra -Wshadow
     -Wno-missing-field-initializers $<$<BOOL:${ULPSCOPE_WERROR}>:-Werror>)
   if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
     # It warns falsely about joining strings (GCC bug 105329).

@@ -1,5 +1,6 @@
 #include "ulpscope/compare/check_kernel.h"
 
+#include "ulpscope/base/float_mode.h"
 #include "ulpscope/compare/campaign.h"
 #include "ulpscope/compare/opencl/sessions.h"
 #include "ulpscope/compare/problem/behaviour.h"
@@ -8,6 +9,7 @@
 namespace ulpscope {
 
 Run check_kernel(const std::string& kernel, const KernelCheckOptions& options) {
+  const StandardFloats standard;
   const std::vector<Kernel> kernels = select_kernels({&kernel, 1}, operations());
   const Plan plan = make_plan(implementations_of(kernels),
                               selection_of(options.suite, options.cases, options.seed));

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "ulpscope/base/float_mode.h"
 #include "ulpscope/base/sizes.h"
 #include "ulpscope/reference/engine.h"
 #include "ulpscope/reference/parallel.h"
@@ -75,6 +76,7 @@ Tensor sum_magnitudes(const MatrixView& a, const MatrixView& b, const Stack& sta
 
 Magnitudes magnitudes(const MatrixView& a, const MatrixView& b, pthreadpool_t pool,
                       const Stack& stack) {
+  const StandardFloats standard;
   Magnitudes result{describe_columns(a.transposed(), 1, pool),
                     describe_columns(b, stack.count(1), pool)};
   result.sums = floats_suffice(extremes(result.rows), extremes(result.cols), a.cols)

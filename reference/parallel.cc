@@ -9,13 +9,33 @@
 #include <queue>
 #include <vector>
 
+#include <exception>
 #include "ulpscope/base/error.h"
+#include "ulpscope/base/float_mode.h"
 
 namespace ulpscope {
 namespace {
 
 // A pool runs one job at a time, so a body that waited for a job of its own would never return.
 thread_local bool inside_job = false;
+
+struct Job {
+  const std::function<void(size_t, size_t)>& body;
+  std::once_flag failed;
+  std::exception_ptr failure;
+};
+
+void run_piece(void* context, size_t begin, size_t length) {
+  Job& job = *static_cast<Job*>(context);
+  const StandardFloats standard;
+  inside_job = true;
+  try {
+    job.body(begin, begin + length);
+  } catch (...) {
+    std::call_once(job.failed, [&] { job.failure = std::current_exception(); });
+  }
+  inside_job = false;
+}
 
 // Zero if unknown, which pthreadpool takes to mean every core.
 size_t usable_cores() {
@@ -44,19 +64,16 @@ void parallel_for(pthreadpool_t pool, size_t count, size_t grain,
                   const std::function<void(size_t, size_t)>& body) {
   grain = std::max<size_t>(grain, 1);
   if (count <= grain || thread_count(pool) == 1) {
+    const StandardFloats standard;
     for (size_t begin = 0; begin < count; begin += grain) {
       body(begin, begin + std::min(grain, count - begin));
     }
     return;
   }
-  auto* job = &body;
-  const auto run_piece = [](void* context, size_t begin, size_t length) {
-    inside_job = true;
-    (**static_cast<decltype(job)*>(context))(begin, begin + length);
-    inside_job = false;
-  };
+  Job job{body};
   pthreadpool_parallelize_1d_tile_1d(pool, run_piece, &job, count, grain,
                                      PTHREADPOOL_FLAG_YIELD_WORKERS);
+  if (job.failure) std::rethrow_exception(job.failure);
 }
 
 void parallel_turns(pthreadpool_t pool, size_t jobs, size_t turns,

@@ -20,7 +20,8 @@ size_t thread_count(pthreadpool_t pool);
 
 // Calls body(begin, end) once for each piece of [0, count); a piece starts at a multiple of `grain`
 // and is at most that long, whatever the pool. A single piece runs on the calling thread. Workers
-// sleep afterwards, so that they do not disturb a CPU device. `body` must not throw.
+// sleep afterwards, so that they do not disturb a CPU device. `body` runs with standard
+// floats, and the first exception that it throws is passed on.
 void parallel_for(pthreadpool_t pool, size_t count, size_t grain,
                   const std::function<void(size_t, size_t)>& body);
 

@@ -7,6 +7,7 @@
 #include <cmath>
 
 #include "ulpscope/base/error.h"
+#include "ulpscope/base/float_mode.h"
 #include "ulpscope/reference/engine.h"
 #include "ulpscope/reference/format.h"
 #include "ulpscope/reference/parallel.h"
@@ -136,6 +137,7 @@ void validate(const Product& product) {
 }
 
 Tensor multiply(const Product& product, pthreadpool_t pool, Flush flush) {
+  const StandardFloats standard;
   validate(product);
   const bool integers = is_integer(product.a.type);
   Shape shape = product.stack.shape();
