@@ -7,6 +7,9 @@
 #include <cerrno>
 #include <cstring>
 
+#include <algorithm>
+#include <mutex>
+#include <vector>
 #include "ulpscope/base/error.h"
 #include "ulpscope/base/text.h"
 
@@ -15,12 +18,66 @@ namespace {
 
 namespace fs = std::filesystem;
 
+// The file that a write to `path` replaces.
+fs::path target_of(const fs::path& path) {
+  std::error_code ignored;
+  return fs::weakly_canonical(fs::absolute(path, ignored), ignored);
+}
+
+bool is_same_file(const fs::path& x, const fs::path& y) {
+  std::error_code missing;
+  return fs::is_regular_file(x, missing) && fs::equivalent(x, y, missing);
+}
+
+// An output that is spelled FILE:TENSOR would hide that tensor from every later run.
+void require_distinct(const fs::path& input, const fs::path& output) {
+  const std::string& name = output.native();
+  for (size_t end = name.size(); end != name.npos && end != 0; end = name.rfind(':', end - 1)) {
+    if (!is_same_file(input, target_of(name.substr(0, end)))) continue;
+    throw Error(fmt::format("cannot write {}: it is the input {}; choose another name", name,
+                            input.string()));
+  }
+}
+
+// The files that the program has read, and those that it is going to write.
+struct Ledger {
+  std::mutex mutex;
+  bool is_kept = false;
+  std::vector<fs::path> inputs, outputs, updated;
+
+  [[nodiscard]] bool guards(const fs::path& path) const {
+    const auto is_it = [&](const fs::path& other) { return is_same_file(path, other); };
+    return is_kept && std::ranges::none_of(updated, is_it);
+  }
+} ledger;
+
+void note_input(const fs::path& path) {
+  const std::lock_guard lock(ledger.mutex);
+  if (!ledger.guards(path)) return;
+  for (const fs::path& output : ledger.outputs) require_distinct(path, output);
+  if (ledger.inputs.empty() || ledger.inputs.back() != path) ledger.inputs.push_back(path);
+}
+
+void require_unread(const fs::path& path) {
+  const std::lock_guard lock(ledger.mutex);
+  if (!ledger.guards(path)) return;
+  for (const fs::path& input : ledger.inputs) require_distinct(input, path);
+}
+
+void note_output(const fs::path& path) {
+  const std::lock_guard lock(ledger.mutex);
+  if (!ledger.is_kept) return;
+  if (std::ranges::count(ledger.outputs, target_of(path), target_of) != 0) {
+    throw Error(fmt::format("two reports would be written to {}", path.string()));
+  }
+  ledger.outputs.push_back(path);
+}
+
 // A new file beside the target, removed again unless it is committed.
 class Replacement {
  public:
-  explicit Replacement(const fs::path& path) : path_(path) {
+  explicit Replacement(const fs::path& path) : path_(path), target_(target_of(path)) {
     std::error_code error;
-    target_ = fs::weakly_canonical(fs::absolute(path, error), error);
     if (fs::is_directory(target_, error)) {
       throw Error(fmt::format("cannot write {}: it is a folder", path.string()));
     }
@@ -83,6 +140,7 @@ std::string read_all(const Descriptor& file, size_t limit, const fs::path& path)
 Descriptor open_for_reading(const fs::path& path) {
   Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
   if (file.get() < 0) throw_file_error("read", path);
+  note_input(path);
   return file;
 }
 
@@ -126,6 +184,7 @@ void write_all(int fd, std::string_view bytes, const fs::path& path) {
 }
 
 void write_file(const fs::path& path, std::initializer_list<std::string_view> pieces) {
+  require_unread(path);
   if (is_stream(path)) {
     const Descriptor file(open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC));
     if (file.get() < 0) throw_file_error("write", path);
@@ -138,7 +197,20 @@ void write_file(const fs::path& path, std::initializer_list<std::string_view> pi
 }
 
 void require_writable(const fs::path& path) {
-  if (!is_stream(path)) const Replacement trial(path);
+  require_unread(path);
+  if (is_stream(path)) return;
+  const Replacement trial(path);
+  note_output(path);
+}
+
+void protect_inputs() {
+  const std::lock_guard lock(ledger.mutex);
+  ledger.is_kept = true;
+}
+
+void allow_update(const fs::path& path) {
+  const std::lock_guard lock(ledger.mutex);
+  ledger.updated.push_back(path);
 }
 
 }  // namespace ulpscope

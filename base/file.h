@@ -52,7 +52,15 @@ bool is_stream(const std::filesystem::path& path);
 // Replaces the file atomically with `pieces`, one after another.
 void write_file(const std::filesystem::path& path, std::initializer_list<std::string_view> pieces);
 
-// Throws if `write_file` could not create this file. Changes nothing.
+// Throws if `write_file` could not create this file, and otherwise notes it as an output. Changes
+// nothing on disk.
 void require_writable(const std::filesystem::path& path);
+
+// For a program: from now on no file may be both read and written through these functions, by any
+// of its names, nor be noted as an output twice. Whichever comes second throws an Error.
+void protect_inputs();
+
+// Lifts that for one file, whose new contents are meant to follow from its old ones.
+void allow_update(const std::filesystem::path& path);
 
 }  // namespace ulpscope

@@ -43,6 +43,7 @@ int init(const InitOptions& options, const Invocation& invocation) {
   if (fs::exists(out) && !is_stream(out)) {
     throw Error(fmt::format("{} exists; move it, or choose another name with --out", out.string()));
   }
+  require_writable(out);
   const fs::path folder = fs::absolute(out).parent_path();
   Starter starter{operation(options.op), fs::proximate(options.source, folder).string(),
                   read_text(options.source, kMaxSourceBytes)};

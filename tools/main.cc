@@ -5,6 +5,7 @@
 #include <cstdio>
 
 #include "ulpscope/base/file.h"
+#include "ulpscope/base/float_mode.h"
 #include "ulpscope/base/interrupt.h"
 #include "ulpscope/base/text.h"
 #include "ulpscope/compare/run/result.h"
@@ -36,6 +37,7 @@ void add_option(CLI::App& app, const Option& option) {
 }
 
 int dispatch(int argc, char** argv) {
+  const StandardFloats standard;
   CLI::App app("Checks OpenCL matrix and tensor kernels against an fp64 reference.", "ulpscope");
   app.set_version_flag("--version", fmt::format("ulpscope {}", version()));
   app.require_subcommand(0, 1);
@@ -89,6 +91,7 @@ int main(int argc, char** argv) {
   // A closed pipe or a file-size limit must not end a run before its reports are written.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
+  protect_inputs();
   try {
     const int code = dispatch(argc, argv);
     return interrupt_signal() != 0 ? 128 + interrupt_signal() : code;

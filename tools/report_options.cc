@@ -3,8 +3,6 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <set>
-
 #include "ulpscope/base/error.h"
 #include "ulpscope/base/file.h"
 #include "ulpscope/base/interrupt.h"
@@ -44,17 +42,11 @@ std::vector<ReportOptions::Output> ReportOptions::outputs() const {
 }
 
 void ReportOptions::prepare() {
-  if (!baseline_path_.empty()) {
-    baseline_ = parse_baseline(read_text(baseline_path_, kMaxBaselineBytes), baseline_path_);
-  }
-  std::set<fs::path> taken;
-  for (const Output& output : outputs()) {
-    require_writable(output.path);
-    if (!is_stream(output.path) &&
-        !taken.insert(fs::weakly_canonical(fs::absolute(output.path))).second) {
-      throw Error(fmt::format("two reports would be written to {}", output.path));
-    }
-  }
+  for (const Output& output : outputs()) require_writable(output.path);
+  if (baseline_path_.empty()) return;
+  std::error_code missing;
+  if (fs::equivalent(baseline_path_, new_baseline_, missing)) allow_update(new_baseline_);
+  baseline_ = parse_baseline(read_text(baseline_path_, kMaxBaselineBytes), baseline_path_);
 }
 
 std::string ReportOptions::journal() const {

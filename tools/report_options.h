@@ -14,7 +14,7 @@ class ReportOptions {
   std::vector<Option> report_options();
   std::vector<Option> baseline_options();
 
-  // Before any work: reads the baseline, and refuses a path that cannot be written.
+  // Before any work: reads the baseline, and refuses a path that cannot or must not be written.
   void prepare();
 
   // The JSON report's path, and the path of a journal beside the first report. Empty if none.

@@ -4,8 +4,8 @@
 #include "ulpscope/base/interrupt.h"
 #include "ulpscope/base/text.h"
 #include "ulpscope/compare/campaign.h"
+#include "ulpscope/compare/diagnosis/repro.h"
 #include "ulpscope/compare/report/journal.h"
-#include "ulpscope/compare/report/json.h"
 #include "ulpscope/compare/report/terminal.h"
 #include "ulpscope/compare/run/given.h"
 #include "ulpscope/gpu/catalog.h"
@@ -17,8 +17,6 @@
 
 namespace ulpscope {
 namespace {
-
-namespace fs = std::filesystem;
 
 struct RunOptions {
   CaseOptions cases;
@@ -60,13 +58,7 @@ std::vector<Result> earlier_results(const RunOptions& options, const Run& run) {
   if (journal.empty()) {
     throw Error("--resume needs the report that the run was writing, such as --json FILE");
   }
-  std::optional<Run> earlier = read_journal(journal);
-  if (!earlier && fs::is_regular_file(json)) earlier = read_run(json);
-  if (!earlier) return {};
-  require_resumable(*earlier, run);
-  // Only this run's baseline may excuse a failure.
-  for (Result& result : earlier->results) result.known = false;
-  return std::move(earlier->results);
+  return resumed_results(journal, json, run);
 }
 
 int run_kernels(RunOptions& options, const Invocation& invocation) {
@@ -92,10 +84,7 @@ int run_kernels(RunOptions& options, const Invocation& invocation) {
   record_plan(plan, run);
   run.plan.insert(0, given_fingerprint);
   options.reports.prepare();
-  if (!options.repro_folder.empty()) {
-    fs::create_directories(options.repro_folder);
-    require_writable(fs::path(options.repro_folder) / "README.txt");
-  }
+  if (!options.repro_folder.empty()) prepare_repro_folder(options.repro_folder, run);
   std::vector<Result> lost_drivers;
   Sessions sessions = options.devices.open(run, lost_drivers);
   run.results = earlier_results(options, run);
@@ -130,9 +119,9 @@ int run_kernels(RunOptions& options, const Invocation& invocation) {
   const std::string news = options.reports.apply_baseline(run);
   options.reports.publish(run, run_text(run, news));
   // What was not run can be taken up again from the journal.
-  if (journal && interrupt_signal() == 0 &&
-      (!options.reports.json().empty() || tally(run.results).count(Status::not_run) == 0)) {
-    journal->remove();
+  if (journal && interrupt_signal() == 0) {
+    journal->finish(options.reports.json().empty() &&
+                    tally(run.results).count(Status::not_run) != 0);
   }
   return exit_code(run);
 }

@@ -12,17 +12,43 @@
 #include "ulpscope/reference/array_file.h"
 
 namespace ulpscope {
+namespace {
+
+namespace fs = std::filesystem;
+
+// How the names of a kernel's folders start.
+std::string prefix_of(const KernelRecord& kernel) {
+  std::string label = kernel.name.substr(0, 100);
+  std::ranges::replace_if(
+      label, [](unsigned char c) { return std::isalnum(c) == 0; }, '_');
+  return label + '-';
+}
+
+}  // namespace
+
+void prepare_repro_folder(const fs::path& parent, const Run& run) {
+  fs::create_directories(parent);
+  require_writable(parent / ".ulpscope");
+  for (const fs::path& folder : fs::directory_iterator(parent)) {
+    const std::string name = folder.filename();
+    const auto is_for = [&](const KernelRecord& kernel) {
+      return name.starts_with(prefix_of(kernel)) && name.size() == prefix_of(kernel).size() + 8;
+    };
+    if (!fs::is_directory(folder) || std::ranges::none_of(run.kernels, is_for)) continue;
+    for (const fs::path& file : fs::directory_iterator(folder)) {
+      if (!fs::is_directory(file)) require_writable(file);
+    }
+  }
+}
 
 void save_repro(const std::filesystem::path& parent, const Subject& subject, const Run& run,
                 const Trial& trial, const Result& diagnosed) {
   const Result& result = trial.result;
   const KernelRecord kernel = run.kernel(subject.name);
   const DeviceRecord device = run.device(subject.device);
-  std::string label = kernel.name.substr(0, 100);
-  std::ranges::replace_if(
-      label, [](unsigned char c) { return std::isalnum(c) == 0; }, '_');
   const std::filesystem::path folder =
-      parent / (label + '-' + fingerprint(kernel.hash + result.test + device.name).substr(0, 8));
+      parent /
+      (prefix_of(kernel) + fingerprint(kernel.hash + result.test + device.name).substr(0, 8));
   std::filesystem::create_directories(folder);
   const std::map<std::string, std::string> files = subject.files();
   for (const auto& [file, text] : files) write_file(folder / file, {text});

@@ -3,7 +3,7 @@
 
 #include <ctime>
 #include <filesystem>
-#include <optional>
+#include <vector>
 
 #include "ulpscope/base/file.h"
 #include "ulpscope/compare/run/result.h"
@@ -23,8 +23,9 @@ class Journal {
   ~Journal();
 
   void append(const Result& result);
-  // For when the reports are safely written.
-  void remove();
+  // For when the run is over and its reports are safely written. Removes the file, or if it is to
+  // be kept, notes there that the run finished.
+  void finish(bool keep);
 
  private:
   std::filesystem::path path_;
@@ -33,10 +34,10 @@ class Journal {
   std::time_t synced_ = 0;
 };
 
-// Nothing if there is no journal. A last line that a kill cut short is left out.
-std::optional<Run> read_journal(const std::filesystem::path& path);
-
-// Throws an Error that says what changed, unless `now` can take over the results of `earlier`.
-void require_resumable(const Run& earlier, const Run& now);
+// The results that `now` takes over from the journal, or else from the JSON report. Skips are left
+// to be tried again, as are timeouts if the deadlines differ. If the two runs differ, a finished
+// one gives nothing, and an unfinished one an Error that says what changed.
+std::vector<Result> resumed_results(const std::filesystem::path& journal,
+                                    const std::filesystem::path& json, const Run& now);
 
 }  // namespace ulpscope

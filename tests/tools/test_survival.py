@@ -18,6 +18,7 @@ from conftest import (
     SMALL,
     drivers,
     gemm_kernel,
+    repeated,
     run,
     ulpscope,
 )
@@ -197,3 +198,25 @@ def test_resume_takes_what_is_whole_and_refuses_what_changed():
     assert "kernel plain has changed" in resume().err
     Path("loop.h").write_text(PLAIN_LOOP)
     assert resume().results == [marked] + first.results[1:]
+
+
+def test_resume_tries_a_timeout_again_only_with_another_deadline():
+    def resume(seconds, **env):
+        more = ["--resume", "--timeout", seconds]
+        return run(MY_GEMM, SMALL, more=more, env=vendors | env).statuses
+
+    vendors = drivers(FAULTY_DRIVER)
+    assert resume("0.5", FAULT="run:hang") == ["timeout"]
+    assert resume("0.5") == ["timeout"]
+    assert resume("60") == ["pass"]
+
+
+@pytest.mark.parametrize("report, fault", [("--json", ""), ("--csv", ""), ("--csv", "run:crash")])
+def test_resume_after_a_finished_run_starts_afresh_if_the_kernel_changed(report, fault):
+    env = drivers(FAULTY_DRIVER)
+    kernel = gemm_kernel("plain", "sum = 7;")
+    arguments = ["run", "--kernel", kernel, *repeated("--case", CASES), report, "out", "--resume"]
+    assert ulpscope(*arguments, env=env | {"FAULT": fault}).code == 1
+    assert Path("out.journal").exists() == bool(fault)
+    gemm_kernel("plain", PLAIN_LOOP)
+    assert "PASS: 3 passed" in ulpscope(*arguments, env=env).out
