@@ -17,6 +17,7 @@ void Memories::add(Memory memory) {
 void Memories::add(Memory memory, size_t count, size_t guard_unit) {
   // A buffer cannot be empty.
   memory.bytes = storage_bytes(memory.type, std::max<size_t>(count, 1));
+  if (memory.folding) memory.bytes = memory.folding.folded(memory.bytes - 1) + 1;
   if (!memory.is_image() && guard_unit != 0) {
     memory.guard = std::clamp<size_t>(memory.bytes / guard_unit, 1, 16) * guard_unit;
   }
@@ -25,6 +26,12 @@ void Memories::add(Memory memory, size_t count, size_t guard_unit) {
 
 size_t Memories::arena_bytes() const {
   return memories.empty() ? 0 : 2 * memories.back().after - memories.back().before;
+}
+
+size_t Memories::device_bytes() const {
+  size_t bytes = 0;
+  for (const Memory& memory : memories) bytes += memory.device_bytes() + 2 * memory.guard;
+  return bytes;
 }
 
 Memories operand_memories(const Contract& contract, const Variables& variables, float beta,
@@ -39,7 +46,8 @@ Memories operand_memories(const Contract& contract, const Variables& variables, 
              .input = contract.uses(i) && (!is_output || beta != 0),
              .output = is_output,
              .zeroed = contract.operands[i].zero_init,
-             .name = std::string(contract.op->operands[i])},
+             .name = std::string(contract.op->operands[i]),
+             .folding = contract.uses(i) ? folding_of(contract, variables, i) : Folding{}},
             p.count, guard_unit);
   }
   return all;

@@ -10,4 +10,10 @@ class Error : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+// The work is sound, but memory ran out or the system stopped it. For a case, that is a skip.
+class Shortage : public Error {
+ public:
+  using Error::Error;
+};
+
 }  // namespace ulpscope

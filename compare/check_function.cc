@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "ulpscope/base/error.h"
+#include "ulpscope/base/float_mode.h"
 #include "ulpscope/base/placement.h"
 #include "ulpscope/base/text.h"
 #include "ulpscope/compare/campaign.h"
@@ -41,6 +42,10 @@ class FunctionSubject final : public Subject, Call {
                         &variables_[stack_stride_slot(i, 0)]);
     }
     memories_ = operand_memories(contract_, variables_, recipe_.beta, kGuardUnit);
+    // An index that wrapped would take this process down.
+    for (const Memory& memory : memories_.memories) {
+      if (memory.folding) return {Status::skip, "offsets and strides this large need a device"};
+    }
     if (arena_.empty() || arena_.count() < memories_.arena_bytes()) {
       arena_ = make_tensor(Type::u8, {memories_.arena_bytes()});
     }
@@ -161,6 +166,7 @@ Run run_once(const Function& function, const FunctionCheckOptions& options,
 }  // namespace
 
 Run check_function(const Function& function, const FunctionCheckOptions& options) {
+  const StandardFloats standard;
   const Selection selection = selection_of(options.suite, options.cases, options.seed);
   Contract asked = contract_of(options);
   // One small case shows what most functions ask for. If a later one shows more, all run again.

@@ -6,6 +6,8 @@
 #include <bit>
 #include <cstring>
 
+#include <fp16.h>
+#include <cmath>
 #include "ulpscope/base/error.h"
 #include "ulpscope/base/text.h"
 
@@ -47,11 +49,12 @@ std::string mismatch(const ArgumentSpec& argument, bool is_image, bool whole_sca
         kind == ArgumentKind::null || (kind == ArgumentKind::memory && (!is_image || maybe_image)),
         "an operand in a buffer, or a scratch buffer");
   }
-  if (kind < ArgumentKind::value) return "a number";
   const ValueType wanted = value_type(parameter.type);
-  if (wanted.bytes == 0) return "";  // A typedef. The driver checks its size.
+  // A struct, or a sampler's typedef. The driver checks its size.
+  if (wanted.bytes == 0 && kind >= ArgumentKind::sampler && kind != ArgumentKind::local) return "";
+  if (kind < ArgumentKind::value) return "a number";
   if (kind != ArgumentKind::value) {
-    return unless(wanted.lanes == 1 && (wanted.is_float || (whole_scalars && wanted.bytes == 4)),
+    return unless(wanted.lanes == 1 && (wanted.is_float || (whole_scalars && wanted.bytes >= 4)),
                   "an integer expression; alpha and beta are floats");
   }
   return unless(
@@ -63,7 +66,9 @@ std::string mismatch(const ArgumentSpec& argument, bool is_image, bool whole_sca
 void append(std::vector<uint8_t>& bytes, ValueType type, int64_t whole, double real) {
   uint64_t bits = whole;
   if (type.is_float) {
-    bits = type.bytes == 4 ? std::bit_cast<uint32_t>(float(real)) : std::bit_cast<uint64_t>(real);
+    bits = type.bytes == 2   ? fp16_ieee_from_fp32_value(float(real))
+           : type.bytes == 4 ? std::bit_cast<uint32_t>(float(real))
+                             : std::bit_cast<uint64_t>(real);
   }
   for (size_t i = 0; i < type.bytes; ++i) bytes.push_back(bits >> (8 * i));
 }
@@ -72,8 +77,9 @@ void append(std::vector<uint8_t>& bytes, ValueType type, int64_t whole, double r
 
 ValueType value_type(std::string_view name) {
   static constexpr std::pair<std::string_view, ValueType> kScalars[] = {
-      {"char", {1}}, {"short", {2}},          {"int", {4}},
-      {"long", {8}}, {"float", {4, 1, true}}, {"double", {8, 1, true}}};
+      {"char", {1}},           {"short", {2}},         {"int", {4}},
+      {"long", {8}},           {"half", {2, 1, true}}, {"float", {4, 1, true}},
+      {"double", {8, 1, true}}};
   const bool is_unsigned = name.starts_with('u');
   if (is_unsigned) name.remove_prefix(name.starts_with("unsigned ") ? 9 : 1);
   for (const auto& [scalar, type] : kScalars) {
@@ -142,6 +148,15 @@ void require_fit(const ArgumentSpec& argument, bool is_image, bool whole_scalars
   }
 }
 
+float as_passed(float scalar, const Parameter& parameter) {
+  const float half = fp16_ieee_to_fp32_value(fp16_ieee_from_fp32_value(scalar));
+  if (parameter.type != "half") return scalar;
+  if (std::isinf(half)) {
+    throw CannotPass(fmt::format("the kernel's 'half {}' cannot hold {}", parameter.name, scalar));
+  }
+  return half;
+}
+
 Argument evaluate(const ArgumentSpec& argument, const Parameter& parameter,
                   const Variables& variables, float alpha, float beta) {
   if (argument.kind < ArgumentKind::local) return {argument.kind, argument.memory};
@@ -159,6 +174,10 @@ Argument evaluate(const ArgumentSpec& argument, const Parameter& parameter,
     const int64_t value = expression.evaluate(variables);
     const int64_t excess = value >> std::min<size_t>(8 * type.bytes - int{type.is_signed}, 63);
     if (!type.is_float && excess != 0 && !(type.is_signed && excess == -1)) {
+      if (value > 0 && expression.slots().any()) {
+        throw CannotPass(
+            fmt::format("the kernel's argument \"{}\" cannot hold {}", argument.text, value));
+      }
       expression.fail(fmt::format("overflow: {} does not fit the argument's type", value));
     }
     if (argument.kind == ArgumentKind::local) return {argument.kind, size_t(value)};

@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "ulpscope/base/error.h"
 #include "ulpscope/base/expression.h"
 
 namespace ulpscope {
@@ -40,7 +41,7 @@ enum class AddressSpace { value, global, constant, local };
 
 struct Parameter {
   std::string name;
-  std::string type;  // Empty if the driver does not say.
+  std::string type;  // Empty if the driver does not say. For a number, never a typedef.
   AddressSpace space = AddressSpace::value;
 };
 
@@ -56,6 +57,17 @@ struct Argument {
   std::vector<uint8_t> bytes;
 };
 
+// A case with a size, an offset, a stride or a scalar that is too large for an argument's type. It
+// is a skip.
+class CannotPass : public Error {
+ public:
+  using Error::Error;
+};
+
+// The value that alpha or beta has once it is in the parameter's type. May throw CannotPass.
+float as_passed(float scalar, const Parameter& parameter);
+
+// Throws CannotPass, or an Error with file and line for a value that makes no sense.
 Argument evaluate(const ArgumentSpec& argument, const Parameter& parameter,
                   const Variables& variables, float alpha, float beta);
 

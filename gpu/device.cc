@@ -1,12 +1,17 @@
 #include "ulpscope/gpu/device.h"
 
 #include <algorithm>
+#include <cstdint>
 
 #include "ulpscope/base/text.h"
 
 namespace ulpscope {
 
 bool Device::has_extension(std::string_view extension) const {
+  if (extension == "cles_khr_int64" && !is_embedded) return true;
+  if (extension.starts_with("sm_")) {
+    return compute_capability >= parse_number<size_t>(extension.substr(3)).value_or(SIZE_MAX);
+  }
   return std::ranges::count(split(extensions, ' '), extension) != 0;
 }
 

@@ -9,6 +9,7 @@
 #include <map>
 #include <set>
 
+#include <functional>
 #include "ulpscope/base/error.h"
 #include "ulpscope/base/file.h"
 #include "ulpscope/base/text.h"
@@ -62,12 +63,11 @@ Inventory ask(const std::string& library, double deadline_seconds) {
   try {
     Reply reply = WorkerProcess(library).call({Action::list}, deadline_seconds);
     found.devices = std::move(reply.devices);
-    for (Device& device : found.devices) {
-      if (device.library.empty()) device.library = library;
-    }
-    if (!reply.error.empty()) found.notes.push_back(printable(library + ": " + reply.error));
+    if (!reply.error.empty() && !library.empty())
+      found.notes.push_back(printable(library + ": " + reply.error));
   } catch (const WorkerLost& lost) {
-    found.broken.push_back({printable(library), lost.what(), lost.timed_out});
+    found.broken.push_back(
+        {library.empty() ? "libOpenCL.so" : printable(library), lost.what(), lost.timed_out});
   }
   for (Device& device : found.devices) {
     for (std::string* text :
@@ -103,7 +103,10 @@ std::string describe_troubles(const Inventory& inventory) {
 
 Inventory discover_devices(double deadline_seconds) {
   Inventory inventory;
-  const std::vector<std::string> libraries = driver_libraries(inventory.notes);
+  std::vector<std::string> libraries = driver_libraries(inventory.notes);
+  // On many boards libOpenCL is the vendor's driver, and nothing is registered.
+  const bool has_none_registered = libraries.empty();
+  if (has_none_registered) libraries.emplace_back();
   std::vector<std::future<Inventory>> answers;
   answers.reserve(libraries.size());
   for (const std::string& library : libraries) {
@@ -115,15 +118,13 @@ Inventory discover_devices(double deadline_seconds) {
     return contains_ignoring_case(library, "nvidia");
   };
   if (environment("OCL_ICD_VENDORS").empty() && std::ranges::none_of(libraries, is_nvidia) &&
-      !ask(nvidia, deadline_seconds).devices.empty()) {
+      std::ranges::any_of(ask(nvidia, deadline_seconds).devices, std::not_fn(&std::string::empty),
+                          &Device::library)) {
     inventory.advice = fmt::format(
         "NVIDIA's driver is here but has no .icd file. To register it, run as root:\n"
         "    mkdir -p /etc/OpenCL/vendors && echo {0} > /etc/OpenCL/vendors/nvidia.icd\n"
         "  or set OCL_ICD_FILENAMES={0}",
         nvidia);
-  } else if (libraries.empty()) {
-    inventory.advice =
-        "No OpenCL platform is registered. For a CPU driver, install pocl-opencl-icd.";
   }
   std::map<std::string, int> seen;
   for (auto& answer : answers) {
@@ -141,7 +142,29 @@ Inventory discover_devices(double deadline_seconds) {
     std::ranges::move(found.broken, std::back_inserter(inventory.broken));
     std::ranges::move(found.notes, std::back_inserter(inventory.notes));
   }
+  if (has_none_registered && inventory.devices.empty() && inventory.advice.empty()) {
+    inventory.advice =
+        "No OpenCL platform is registered. For a CPU driver, install pocl-opencl-icd.";
+  }
   return inventory;
+}
+
+std::optional<Device> find_oclgrind() {
+  std::vector<fs::path> places{environment("ULPSCOPE_OCLGRIND")};
+  const std::string path = places[0].empty() ? environment("PATH") + ":/usr/bin" : "";
+  for (const std::string_view folder : split(path, ':')) {
+    for (const char* const libraries : {"../lib/oclgrind", "../lib", "../lib64"}) {
+      if (folder.starts_with('/'))
+        places.push_back(fs::path(folder) / libraries / "liboclgrind-rt-icd.so");
+    }
+  }
+  std::error_code ignored;
+  const auto library = std::ranges::find_if(
+      places, [&](const fs::path& place) { return fs::is_regular_file(place, ignored); });
+  if (library == places.end()) return std::nullopt;
+  const std::vector<Device> devices = ask(fs::absolute(*library), 60).devices;
+  if (devices.empty() || !devices[0].checks_accesses()) return std::nullopt;
+  return devices[0];
 }
 
 std::vector<Device> select_devices(const Inventory& inventory,

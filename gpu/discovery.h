@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include <optional>
 #include "ulpscope/gpu/device.h"
 
 namespace ulpscope {
@@ -26,8 +27,13 @@ struct Inventory {
 std::string describe_troubles(const Inventory& inventory);
 
 // Follows the ICD loader's rules: OCL_ICD_VENDORS names a folder, an .icd file or a library, and
-// unless that chooses one driver, OCL_ICD_FILENAMES adds more libraries.
+// unless that chooses one driver, OCL_ICD_FILENAMES adds more libraries. With none at all,
+// libOpenCL itself is asked.
 Inventory discover_devices(double deadline_seconds);
+
+// Oclgrind's simulator, registered or not: the library that ULPSCOPE_OCLGRIND names, or else one
+// that is installed under a prefix on PATH. Nothing if there is no such file, or it does not load.
+std::optional<Device> find_oclgrind();
 
 // A selector is an index, or what Device::matches takes; none selects all. A device's whole name
 // selects it alone. Throws an Error if one selects nothing, or if there are no devices.

@@ -11,6 +11,8 @@
 #include <csignal>
 #include <cstring>
 
+#include <algorithm>
+#include <map>
 #include "ulpscope/base/error.h"
 #include "ulpscope/base/interrupt.h"
 #include "ulpscope/base/stopwatch.h"
@@ -21,7 +23,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr size_t kKeptOutput = 4096;
+constexpr size_t kKeptOutput = 4096, kKeptStart = 1 << 16;
 
 // Beside this program, or else on PATH.
 std::string worker_program() {
@@ -31,15 +33,20 @@ std::string worker_program() {
 }
 
 // ocl-icd takes a library in OCL_ICD_VENDORS. Khronos's loader finds no folder there, and takes it
-// from OCL_ICD_FILENAMES.
+// from OCL_ICD_FILENAMES. Oclgrind would fall silent after 1000 reports, or write them elsewhere.
 std::vector<std::string> environment_for(const std::string& library) {
-  std::vector<std::string> entries{"OCL_ICD_VENDORS=" + library, "OCL_ICD_FILENAMES=" + library};
+  std::map<std::string, std::string> values{{"OCLGRIND_DATA_RACES", "1"}};
   for (char** entry = environ; *entry != nullptr; ++entry) {
-    const std::string_view text = *entry;
-    if (!text.starts_with("OCL_ICD_VENDORS=") && !text.starts_with("OCL_ICD_FILENAMES=")) {
-      entries.emplace_back(text);
+    if (const char* const equals = std::strchr(*entry, '=')) {
+      values[std::string(*entry, equals - *entry)] = equals + 1;
     }
   }
+  if (!library.empty()) values["OCL_ICD_VENDORS"] = values["OCL_ICD_FILENAMES"] = library;
+  values["OCLGRIND_MAX_ERRORS"] = "2000000000";
+  values.erase("OCLGRIND_LOG");
+  std::vector<std::string> entries;
+  entries.reserve(values.size());
+  for (const auto& [name, value] : values) entries.push_back(fmt::format("{}={}", name, value));
   return entries;
 }
 
@@ -81,6 +88,22 @@ std::string_view phase(Action action) {
   return kPhases[static_cast<size_t>(action)];
 }
 
+// No kernel raises these. They come from the out-of-memory killer, a limit or a user.
+bool is_from_outside(int signal) {
+  return signal == SIGKILL || signal == SIGTERM || signal == SIGHUP || signal == SIGINT ||
+         signal == SIGXCPU || signal == SIGXFSZ;
+}
+
+// The last words of LLVM, the C and C++ libraries and PoCL, when they cannot have memory.
+bool speaks_of_shortage(std::string_view output) {
+  const auto is_said = [&](std::string_view words) {
+    return contains_ignoring_case(output, words);
+  };
+  return std::ranges::any_of(
+      std::array{"out of memory", "bad_alloc", "cannot allocate memory", "failed to map segment"},
+      is_said);
+}
+
 }  // namespace
 
 WorkerProcess::WorkerProcess(const std::string& library, int arena) {
@@ -113,7 +136,9 @@ void WorkerProcess::read_output() {
   char block[1 << 16];
   const ssize_t count = read(pipe_.get(), block, sizeof block);
   if (count == 0) pipe_ = Descriptor();
-  if (count > 0) output_.append(block, count);
+  if (count <= 0) return;
+  output_.append(block, count);
+  if (start_.size() < kKeptStart) start_.append(block, count);
   if (output_.size() <= kKeptOutput) return;
   // From the start of a line, unless that would lose most of it.
   const size_t first = output_.size() - kKeptOutput, line_end = output_.find('\n', first);
@@ -124,11 +149,11 @@ std::string WorkerProcess::output() const {
   return output_.empty() ? "" : printable(trim(output_));
 }
 
-void WorkerProcess::lose(Action action, const std::string& cause, bool timed_out) {
+std::string WorkerProcess::describe_loss(Action action, const std::string& cause) {
   read_output();
   std::string message = fmt::format("{} while {}", cause, phase(action));
   if (const std::string text = output(); !text.empty()) message += "\nthe driver printed: " + text;
-  throw WorkerLost(message, action, timed_out);
+  return message;
 }
 
 Reply WorkerProcess::call(const Request& request, double deadline_seconds) {
@@ -137,11 +162,13 @@ Reply WorkerProcess::call(const Request& request, double deadline_seconds) {
   std::string_view unsent = message;
   std::string received;
   output_.clear();
+  start_.clear();
   while (!is_whole_message(received)) {
     throw_if_interrupted();
     if (watch.seconds() > deadline_seconds) {
       reap();
-      lose(request.action, fmt::format("no answer within {:.3g} s", deadline_seconds), true);
+      const std::string cause = fmt::format("no answer within {:.3g} s", deadline_seconds);
+      throw WorkerLost(describe_loss(request.action, cause), request.action, true);
     }
     if (!unsent.empty()) {
       unsent.remove_prefix(
@@ -150,22 +177,30 @@ Reply WorkerProcess::call(const Request& request, double deadline_seconds) {
     pollfd ready[] = {{socket_.get(), short(unsent.empty() ? POLLIN : POLLIN | POLLOUT), 0},
                       {pipe_.get(), POLLIN, 0}};
     poll(ready, 2, 50);
-    if (ready[1].revents != 0) read_output();
     char block[1 << 14];
     const ssize_t count = recv(socket_.get(), block, sizeof block, 0);
+    const bool is_open = count > 0 || (count < 0 && errno == EAGAIN);
+    // Afterwards, so as to have all that was printed before the reply. One read empties the pipe.
+    read_output();
     if (count > 0) received.append(block, count);
-    if (count > 0 || (count < 0 && errno == EAGAIN)) continue;
+    if (is_open) continue;
 
     const int status = reap();
     if (status == 0 && request.action == Action::close) return {};
-    lose(request.action,
-         WIFSIGNALED(status) ? fmt::format("the worker died of signal {} ({})", WTERMSIG(status),
-                                           strsignal(WTERMSIG(status)))
-                             : fmt::format("the worker exited with status {}", WEXITSTATUS(status)),
-         false);
+    const bool killed = WIFSIGNALED(status) && is_from_outside(WTERMSIG(status));
+    const std::string cause =
+        WIFSIGNALED(status) ? fmt::format("the worker {} signal {} ({})",
+                                          killed ? "was stopped from outside by" : "died of",
+                                          WTERMSIG(status), strsignal(WTERMSIG(status)))
+                            : fmt::format("the worker exited with status {}", WEXITSTATUS(status));
+    const std::string text = describe_loss(request.action, cause);
+    throw WorkerLost(text, request.action, false, killed || speaks_of_shortage(output_));
   }
   std::optional<Reply> reply = decode_reply(received);
-  if (!reply) lose(request.action, "the worker's memory was corrupted", false);
+  if (!reply) {
+    throw WorkerLost(describe_loss(request.action, "the worker's memory was corrupted"),
+                     request.action, false);
+  }
   return *std::move(reply);
 }
 

@@ -16,16 +16,18 @@ namespace ulpscope {
 // and the end of what the driver printed.
 class WorkerLost : public std::runtime_error {
  public:
-  WorkerLost(const std::string& message, Action during, bool hung)
-      : std::runtime_error(message), action(during), timed_out(hung) {}
+  WorkerLost(const std::string& message, Action during, bool hung, bool starved = false)
+      : std::runtime_error(message), action(during), timed_out(hung), is_shortage(starved) {}
   Action action;
   bool timed_out;
+  bool is_shortage;  // It ran out of memory, or was killed from outside.
 };
 
 // The worker sees one driver only, so that a broken driver cannot hide the others. It ends with
 // this object, or with this process however that ends.
 class WorkerProcess {
  public:
+  // An empty `library` leaves the choice to libOpenCL.
   // `arena` is the descriptor of the shared memory, if there will be jobs.
   explicit WorkerProcess(const std::string& library, int arena = -1);
   WorkerProcess(const WorkerProcess&) = delete;
@@ -38,15 +40,17 @@ class WorkerProcess {
 
   // The end of what the driver printed during the last call.
   [[nodiscard]] std::string output() const;
+  // The start of it, as it was printed.
+  [[nodiscard]] const std::string& start_of_output() const { return start_; }
 
  private:
   void read_output();
   int reap();
-  [[noreturn]] void lose(Action action, const std::string& cause, bool timed_out);
+  std::string describe_loss(Action action, const std::string& cause);
 
   pid_t pid_ = 0;
   Descriptor socket_, pipe_;
-  std::string output_;
+  std::string output_, start_;
 };
 
 }  // namespace ulpscope

@@ -24,12 +24,14 @@ namespace ulpscope {
     NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(ULPSCOPE_GET_FIELD, __VA_ARGS__)) \
   }
 
+ULPSCOPE_MESSAGE(Device::Floats, subnormals, specials, rounds_to_nearest)
 ULPSCOPE_MESSAGE(Device, name, platform, version, driver_version, kind, extensions, library, number,
                  compute_units, global_bytes, max_allocation, local_bytes, constant_bytes,
                  alignment, max_group_size, max_group_sizes, max_image_width, max_image_height,
-                 f32_subnormals, f16_subnormals, f32_rounds_to_nearest, f16_rounds_to_nearest,
-                 has_fma)
-ULPSCOPE_MESSAGE(Memory, type, bytes, guard, width, height, before, after, input, output, zeroed)
+                 shares_host_memory, f32, f16, has_fma, is_embedded, compute_capability)
+ULPSCOPE_MESSAGE(Folding, extent, pages)
+ULPSCOPE_MESSAGE(Memory, type, bytes, guard, width, height, before, after, input, output, zeroed,
+                 folding)
 ULPSCOPE_MESSAGE(Argument, kind, number, bytes)
 ULPSCOPE_MESSAGE(Launch, kernel, arguments, global, local)
 ULPSCOPE_MESSAGE(Job, memories, launches)
@@ -37,7 +39,8 @@ ULPSCOPE_MESSAGE(Parameter, name, type, space)
 ULPSCOPE_MESSAGE(Signature, parameters, max_group_size, local_bytes, required_group_size)
 ULPSCOPE_MESSAGE(Program, source, options)
 ULPSCOPE_MESSAGE(Request, action, number, program, job)
-ULPSCOPE_MESSAGE(Reply, code, error, launch, devices, signatures, seconds, transfer_seconds)
+ULPSCOPE_MESSAGE(Reply, code, error, launch, is_shortage, devices, signatures, seconds,
+                 transfer_seconds)
 
 namespace {
 
@@ -75,14 +78,16 @@ std::optional<Reply> decode_reply(std::string_view bytes) {
   }
 }
 
-Mapping::~Mapping() { munmap(bytes_.data(), bytes_.size()); }
+void Mapping::release() {
+  munmap(bytes_.data(), bytes_.size());
+  bytes_ = {};
+}
 
 std::span<std::byte> Mapping::reserve(int fd, size_t bytes) {
   if (bytes <= bytes_.size()) return bytes_;
-  munmap(bytes_.data(), bytes_.size());
-  bytes_ = {};
-  // Pages that are never touched cost nothing.
-  const auto size = static_cast<off_t>(std::bit_ceil(bytes));
+  release();
+  // Spare room saves mapping again, but counts against a limit on address space.
+  const auto size = static_cast<off_t>(round_up(bytes, std::bit_ceil(bytes / 8 + (1 << 20))));
   if (lseek(fd, 0, SEEK_END) < size && ftruncate(fd, size) != 0) throw std::bad_alloc();
   void* const start = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
   if (start == MAP_FAILED) throw std::bad_alloc();

@@ -27,6 +27,11 @@ struct Launch {
   std::string kernel;
   std::vector<Argument> arguments;
   std::vector<size_t> global, local;
+
+  [[nodiscard]] bool is_whole_groups() const {
+    const auto divides = [](size_t all, size_t group) { return all % group == 0; };
+    return local.empty() || std::ranges::equal(global, local, divides);
+  }
 };
 
 struct Job : Memories {
@@ -61,7 +66,7 @@ struct Request {
 };
 
 // Some of OpenCL's codes, which this side of the worker has no header for.
-constexpr int kOutOfResources = -5, kImageFormatNotSupported = -10;
+constexpr int kCompilerNotAvailable = -3, kOutOfResources = -5, kImageFormatNotSupported = -10;
 constexpr int kInvalidWorkGroupSize = -54, kInvalidWorkItemSize = -55;
 
 constexpr size_t kNoLaunch = SIZE_MAX;
@@ -70,6 +75,7 @@ struct Reply {
   int code = 0;               // OpenCL's, or 0.
   std::string error;          // The call that failed and why, or a build's log.
   size_t launch = kNoLaunch;  // The launch that the driver refused, if it did.
+  bool is_shortage = false;   // Memory ran out, on the host or on the device.
   std::vector<Device> devices;
   std::map<std::string, Signature> signatures;
   // Of each timed repetition: on the device, and on the host with transfers.
@@ -93,10 +99,11 @@ class Mapping {
   Mapping() = default;
   Mapping(const Mapping&) = delete;
   Mapping& operator=(const Mapping&) = delete;
-  ~Mapping();
+  ~Mapping() { release(); }
 
   // Maps at least `bytes` of the file, which grows if it must.
   std::span<std::byte> reserve(int fd, size_t bytes);
+  void release();
 
  private:
   std::span<std::byte> bytes_;

@@ -112,8 +112,31 @@ std::string inline_includes(const fs::path& path, const std::string& text,
   return inliner.take();
 }
 
+std::string_view source_line(std::string_view source, std::string_view file, size_t number) {
+  const std::string label = fmt::format("\"{}\"", file);
+  std::string_view found;
+  size_t next = 0;  // The number of the next line, or zero in another file.
+  for (const std::string_view line : split(source, '\n')) {
+    if (line.starts_with("#line ")) {
+      next = line.ends_with(label) ? parse_number<size_t>(split(line, ' ')[1]).value_or(0) : 0;
+    } else if (next != 0 && next++ == number && found.empty()) {
+      found = trim(line);
+    }
+  }
+  return found;
+}
+
 std::string define_line(std::string_view name, std::string_view value) {
   return fmt::format("#define {} {}\n", name, replace_all(value, '\n', " "));
+}
+
+bool has_word(std::string_view text, std::string_view word) {
+  for (size_t at = text.find(word); at != text.npos; at = text.find(word, at + 1)) {
+    const size_t end = at + word.size();
+    const bool starts = at == 0 || !is_name_letter(text[at - 1]);
+    if (starts && (end == text.size() || !is_name_letter(text[end]))) return true;
+  }
+  return false;
 }
 
 std::string blank_comments(std::string text) {

@@ -24,8 +24,15 @@ std::string inline_includes(const std::filesystem::path& path, const std::string
                             const std::vector<std::filesystem::path>& folders,
                             const FileReader& read);
 
+// The text of a line of one of the files that `inline_includes` joined, trimmed. Empty if there is
+// no such line.
+std::string_view source_line(std::string_view source, std::string_view file, size_t number);
+
 // "#define NAME VALUE", on one line.
 std::string define_line(std::string_view name, std::string_view value);
+
+// Whether `word` stands in the text as a whole name.
+bool has_word(std::string_view text, std::string_view word);
 
 // The same text with each comment turned into spaces.
 std::string blank_comments(std::string text);

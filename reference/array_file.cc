@@ -10,6 +10,7 @@
 
 #include "ulpscope/base/error.h"
 #include "ulpscope/base/file.h"
+#include "ulpscope/base/memory_limit.h"
 #include "ulpscope/reference/array_header.h"
 #include "ulpscope/reference/bits.h"
 
@@ -43,7 +44,7 @@ struct Contents {
 
 // For what cannot be mapped, such as a pipe.
 Contents read_stream(const Descriptor& file, const std::string& path) {
-  const auto bytes = std::make_shared<std::string>(read_all(file, physical_memory() / 8, path));
+  const auto bytes = std::make_shared<std::string>(read_all(file, memory_limit() / 8, path));
   return {{bytes, reinterpret_cast<std::byte*>(bytes->data())}, bytes->size()};
 }
 

@@ -3,13 +3,13 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <sys/mman.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <cstdlib>
 #include <cstring>
 
 #include "ulpscope/base/error.h"
+#include "ulpscope/base/memory_limit.h"
 #include "ulpscope/base/sizes.h"
 #include "ulpscope/reference/format.h"
 
@@ -65,19 +65,14 @@ size_t checked_count(const Shape& shape) {
 
 Tensor make_tensor(Type type, Shape shape) {
   const size_t bytes = storage_bytes(type, checked_count(shape));
-  auto storage = bytes <= physical_memory() ? allocate(bytes) : nullptr;
+  auto storage = bytes <= memory_limit() ? allocate(bytes) : nullptr;
   if (!storage) {
-    throw Error(fmt::format(
-        "not enough memory: {} {} elements need {:.1f} GiB, of {:.1f} GiB in all",
-        fmt::join(shape, "x"), name(type), bytes * 0x1p-30, physical_memory() * 0x1p-30));
+    throw Shortage(
+        fmt::format("not enough memory: {} {} elements need {:.1f} GiB, of {:.1f} GiB in all",
+                    fmt::join(shape, "x"), name(type), bytes * 0x1p-30, memory_limit() * 0x1p-30));
   }
   if (is_integer(type) && bytes > 0) std::memset(storage.get() + bytes - 4, 0, 4);
   return {type, std::move(shape), false, std::move(storage)};
-}
-
-size_t physical_memory() {
-  static const size_t bytes = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
-  return bytes;
 }
 
 }  // namespace ulpscope

@@ -59,14 +59,11 @@ struct Tensor {
 };
 
 // An uninitialised row-major tensor, but for the spare bits of a last packed cell, which are zero.
-// Throws an Error that gives the size if it cannot fit in memory.
+// Throws a Shortage that gives the size if it cannot fit in memory.
 Tensor make_tensor(Type type, Shape shape);
 
 // The number of elements. Throws an Error if their bits could not be counted in a size_t.
 size_t checked_count(const Shape& shape);
-
-// Bytes of memory that this machine has.
-size_t physical_memory();
 
 // The stored bits of element number `index`, for types up to 32 bits wide.
 uint32_t load_bits(const void* data, Type type, size_t index);

@@ -15,7 +15,7 @@ std::string describe(size_t index, const Device& device) {
       device.compute_units, device.global_bytes >> 20, device.local_bytes >> 10,
       device.max_image_width != 0 ? "images" : "no images",
       device.has_extension("cl_khr_fp16") ? "cl_khr_fp16" : "no cl_khr_fp16",
-      device.f32_subnormals ? "subnormals" : "no subnormals");
+      device.f32.subnormals ? "subnormals" : "no subnormals");
 }
 
 int show_devices(const DeviceOptions& options) {

@@ -6,6 +6,7 @@
 
 #include "ulpscope/base/stopwatch.h"
 #include "ulpscope/base/text.h"
+#include "ulpscope/compare/diagnosis/blame.h"
 #include "ulpscope/compare/diagnosis/evidence.h"
 #include "ulpscope/compare/diagnosis/repro.h"
 #include "ulpscope/compare/diagnosis/shrink.h"
@@ -56,12 +57,20 @@ Diagnosis investigate(const FailureGroup& group, Subject& subject,
   };
   const std::optional<Verdict>& verdict = group.example->verdict;
   Case smallest = *group.example->named;
-  if (smallest.data != Data::given) smallest = shrink(subject.contract(), smallest, seconds, fails);
-  if (!fails(smallest)) {
-    return {smallest, "it does not fail every time: suspect a race, or memory that is never set"};
+  // A case that an audit failed is tiny already, and passes when it is run again.
+  const bool is_reported = is_arbiters_report(*group.example);
+  if (smallest.data != Data::given && (!is_reported || subject.is_simulated())) {
+    smallest = shrink(subject.contract(), smallest, seconds, fails);
   }
-  std::string evidence = gather_evidence(subject, smallest, elsewhere, attempt);
-  if (verdict && verdict->rule >= Rule::unwritten) {
+  if (is_reported) {
+    return {smallest,
+            "it may give right values on one device and not on another: suspect the kernel"};
+  }
+  const Result again = attempt(subject, smallest).result;
+  if (again.status == Status::skip) return {smallest, "it could not be run again: " + again.reason};
+  const bool repeats = is_failure(again.status);
+  std::string evidence = gather_evidence(subject, smallest, repeats, elsewhere, attempt);
+  if (repeats && verdict && verdict->rule >= Rule::unwritten) {
     const std::string change = suggest_change(subject, spread_of(group), group.typical, attempt);
     if (!change.empty()) {
       evidence +=
@@ -108,7 +117,10 @@ void diagnose(const Plan& plan, std::span<Station> stations, const ProblemSource
           example.verdict || (example.status == Status::crash && example.phase == Action::run);
       const bool is_news =
           example.smallest.empty() && !std::ranges::all_of(group.members, &Result::known);
-      if (can_repeat && is_news) {
+      const std::string dead = is_news ? find_dead_device(subject, example) : "";
+      if (!dead.empty()) {
+        for (const Result* member : group.members) editable(member).evidence = dead;
+      } else if (can_repeat && is_news) {
         if (!wrong_layout) wrong_layout = find_wrong_layout(subject, attempt);
         const Diagnosis found = wrong_layout->empty()
                                     ? investigate(group, subject, elsewhere, attempt,

@@ -1,7 +1,6 @@
 #include "ulpscope/compare/diagnosis/evidence.h"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
@@ -59,44 +58,6 @@ std::vector<Change> changes_to(const Contract& contract, std::span<const Verdict
 }
 
 }  // namespace
-
-std::string gather_evidence(Subject& subject, const Case& test, std::span<Subject* const> elsewhere,
-                            const Attempt& attempt) {
-  std::vector<std::string> facts, passing, failing;
-  bool unoptimised_passes = false;
-  if (const auto unoptimised = subject.unoptimised()) {
-    const Status status = attempt(*unoptimised, test).result.status;
-    unoptimised_passes = status == Status::pass;
-    if (status != Status::skip && status != Status::build_error) {
-      facts.emplace_back(unoptimised_passes ? "passes with -cl-opt-disable"
-                                            : "also fails with -cl-opt-disable");
-    }
-  }
-  for (Subject* other : elsewhere) {
-    const Result result = attempt(*other, test).result;
-    const bool ran = result.verdict || result.phase == Action::run;
-    if (ran) (result.status == Status::pass ? passing : failing).push_back(other->device);
-  }
-  if (!passing.empty()) facts.push_back(fmt::format("passes on {}", fmt::join(passing, " and ")));
-  if (!failing.empty()) {
-    facts.push_back(fmt::format("also fails on {}", fmt::join(failing, " and ")));
-  }
-  if (facts.empty()) return "";
-  const std::string evidence = fmt::format("it {}", fmt::join(facts, ", "));
-  // Some drivers cut long loops short, and that can explain only a case with enough work.
-  if (failing.empty() && work(test.sizes) >= 1000) {
-    if (const std::string fault = subject.device_fault(); !fault.empty()) {
-      return fmt::format("{}, and on this device {}: suspect the driver", evidence, fault);
-    }
-  }
-  const std::string_view suspect =
-      !failing.empty() ? (passing.empty() ? "the kernel" : "undefined behaviour in the kernel")
-      : unoptimised_passes
-          ? "the driver's compiler, or undefined behaviour in the kernel, such as a race"
-      : !passing.empty() ? "the driver, or undefined behaviour in the kernel, such as a race"
-                         : "the kernel";
-  return fmt::format("{}: suspect {}", evidence, suspect);
-}
 
 std::string find_wrong_layout(const Subject& subject, const Attempt& attempt) {
   const Contract& contract = subject.contract();

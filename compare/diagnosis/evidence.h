@@ -1,4 +1,4 @@
-// Kernel, kernel file or driver? Running a failure again in other ways tells.
+// Is the kernel file at fault? Running a failure again under another description tells.
 #pragma once
 
 #include <functional>
@@ -10,10 +10,6 @@
 namespace ulpscope {
 
 using Attempt = std::function<Trial(Subject&, const Case&)>;
-
-// Runs the case without optimisation and on the other devices, and names the suspect.
-std::string gather_evidence(Subject& subject, const Case& test, std::span<Subject* const> elsewhere,
-                            const Attempt& attempt);
 
 // Says which other layouts make a plain case pass, if it fails with those in the kernel file.
 std::string find_wrong_layout(const Subject& subject, const Attempt& attempt);

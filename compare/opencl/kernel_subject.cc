@@ -1,7 +1,6 @@
 #include "ulpscope/compare/opencl/kernel_subject.h"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
 
@@ -9,62 +8,15 @@
 #include "ulpscope/compare/probe/device_probe.h"
 #include "ulpscope/compare/suite/admission.h"
 #include "ulpscope/gpu/binding.h"
+#include "ulpscope/gpu/job_text.h"
 #include "ulpscope/gpu/limits.h"
+#include "ulpscope/gpu/oclgrind.h"
+#include "ulpscope/gpu/source.h"
 
 namespace ulpscope {
 namespace {
 
-std::string refusal(const Job& job, const Reply& reply, const std::string& driver_output) {
-  std::string text = reply.error;
-  if (reply.launch != kNoLaunch) {
-    const Launch& launch = job.launches[reply.launch];
-    text += fmt::format(
-        " for {} with global size {} and local size {}", launch.kernel,
-        fmt::join(launch.global, "x"),
-        launch.local.empty() ? "unset" : fmt::format("{}", fmt::join(launch.local, "x")));
-    const auto divides = [](size_t global, size_t local) { return global % local == 0; };
-    if (!launch.local.empty() && !std::ranges::equal(launch.global, launch.local, divides)) {
-      text += "; round the global size up with roundup(), or rule such sizes out with requires";
-    }
-  }
-  return driver_output.empty() ? text : text + "\nthe driver printed: " + driver_output;
-}
-
-std::string describe(const Job& job, const Argument& argument) {
-  switch (argument.kind) {
-    case ArgumentKind::memory:
-      return job.memories[argument.number].name;
-    case ArgumentKind::local:
-      return fmt::format("{} bytes of local memory", argument.number);
-    case ArgumentKind::null:
-      return "a null buffer";
-    case ArgumentKind::sampler:
-      return "a sampler: unnormalised, clamp, nearest";
-    default:
-      return fmt::format("{} bytes, 0x{:02x}", argument.bytes.size(),
-                         fmt::join(argument.bytes.rbegin(), argument.bytes.rend(), ""));
-  }
-}
-
-std::string describe(const Kernel& kernel, const Job& job) {
-  std::string text = fmt::format("build options: -cl-kernel-arg-info {}\n", kernel.options);
-  for (size_t i = 0; i < job.memories.size(); ++i) {
-    const Memory& memory = job.memories[i];
-    if (!kernel.contract.uses(i)) continue;
-    text += fmt::format("{}: {} {}\n", memory.name, name(memory.type),
-                        memory.is_image()
-                            ? fmt::format("RGBA image of {}x{}", memory.width, memory.height)
-                            : fmt::format("buffer of {} bytes", memory.bytes));
-  }
-  for (const Launch& launch : job.launches) {
-    text += fmt::format("\nlaunch {}, global [{}], local [{}]\n", launch.kernel,
-                        fmt::join(launch.global, ", "), fmt::join(launch.local, ", "));
-    for (size_t i = 0; i < launch.arguments.size(); ++i) {
-      text += fmt::format("  argument {}: {}\n", i, describe(job, launch.arguments[i]));
-    }
-  }
-  return text;
-}
+constexpr char kUnoptimised[] = " -cl-opt-disable";
 
 Variables variables_on(const Device& device, const Contract& contract, const Case& test) {
   Variables variables = variables_of(contract, test);
@@ -72,10 +24,23 @@ Variables variables_on(const Device& device, const Contract& contract, const Cas
   return variables;
 }
 
-Job job_for(const Kernel& kernel, const Build& build, const Device& device, const Case& test) {
-  const Recipe recipe = recipe_of(kernel.contract, test);
-  return make_job(kernel, build, device, variables_on(device, kernel.contract, test), recipe.alpha,
-                  recipe.beta);
+// The case's recipe, with alpha and beta as the narrowest parameter that takes each holds it.
+Recipe passed_recipe(const Kernel& kernel, const Build& build, const Case& test) {
+  Recipe recipe = recipe_of(kernel.contract, test);
+  for (const LaunchSpec& launch : kernel.launches) {
+    const auto found = build.signatures.find(launch.kernel);
+    for (size_t i = 0; i < launch.arguments.size() && found != build.signatures.end(); ++i) {
+      const ArgumentKind kind = launch.arguments[i].kind;
+      if (kind != ArgumentKind::alpha && kind != ArgumentKind::beta) continue;
+      float& scalar = kind == ArgumentKind::alpha ? recipe.alpha : recipe.beta;
+      scalar = as_passed(scalar, found->second.parameters[i]);
+    }
+  }
+  return recipe;
+}
+
+bool mentions(const Kernel& kernel, std::string_view word) {
+  return has_word(blank_comments(kernel.source), word);
 }
 
 // Runs a kernel file's launches in the device's worker.
@@ -84,7 +49,9 @@ class LaunchedSubject : public Subject {
   LaunchedSubject(std::shared_ptr<const Kernel> kernel, Session& session)
       : Subject(kernel->name, session.device().name),
         kernel_(std::move(kernel)),
-        session_(session) {}
+        session_(session),
+        computes_in_half_(session.device().has_extension("cl_khr_fp16") &&
+                          mentions(*kernel_, "cl_khr_fp16")) {}
 
   [[nodiscard]] const Contract& contract() const override { return kernel_->contract; }
 
@@ -95,15 +62,17 @@ class LaunchedSubject : public Subject {
     };
     const bool fast = has("-cl-fast-relaxed-math");
     const bool flush = fast || has("-cl-denorms-are-zero") || has("-cl-unsafe-math-optimizations");
+    // vload_half and vstore_half keep subnormals and infinities in the full profile, whatever half
+    // arithmetic does. In the embedded one they may flush.
+    const Device::Floats halves = computes_in_half_ ? own.f16 : Device::Floats{};
     Arithmetic arithmetic = Subject::arithmetic();
-    arithmetic.flush_f32 |= flush || !own.f32_subnormals;
-    arithmetic.flush_f16 |= flush || !own.f16_subnormals;
-    arithmetic.finite_only |= fast || has("-cl-finite-math-only");
-    // An embedded-profile device may know no rounding but toward zero.
-    if (!(arithmetic.claim.accumulate == Accumulate::f16 ? own.f16_rounds_to_nearest
-                                                         : own.f32_rounds_to_nearest)) {
-      arithmetic.claim.rounding = Rounding::truncate;
-    }
+    arithmetic.flush_f32 |= flush || !own.f32.subnormals;
+    arithmetic.flush_f16 |= flush || own.is_embedded || !halves.subnormals;
+    arithmetic.finite_only |=
+        fast || has("-cl-finite-math-only") || !own.f32.specials || !halves.specials;
+    // Where there is no rounding to nearest, the default is toward zero.
+    arithmetic.truncate_f16 = !own.f16.rounds_to_nearest;
+    if (!own.f32.rounds_to_nearest) arithmetic.claim.rounding = Rounding::truncate;
     return arithmetic;
   }
 
@@ -114,25 +83,29 @@ class LaunchedSubject : public Subject {
       return {Status::skip, printable(reason)};
     }
     const Build& build = session_.build(program());
+    if (const std::string limit = exceeded_limit(build); !limit.empty())
+      return {Status::skip, limit};
     if (!build.error.empty()) return {Status::build_error, build.error};
     check(build);
-    job_ = job_for(*kernel_, build, session_.device(), test);
+    recipe_ = passed_recipe(*kernel_, build, test);
+    job_ = make_job(*kernel_, build, session_.device(),
+                    variables_on(session_.device(), contract(), test), recipe_.alpha, recipe_.beta);
     const std::string limit = exceeded({});
     return {limit.empty() ? Status::pass : Status::skip, limit};
   } catch (const WorkerLost& lost) {
     return outcome_of(lost);
+  } catch (const CannotPass& unfit) {
+    return {Status::skip, printable(unfit.what())};
   }
 
+  [[nodiscard]] Recipe recipe(const Case& /*test*/) const override { return recipe_; }
   [[nodiscard]] const Memories& memories() const override { return job_; }
   std::span<std::byte> arena() override { return session_.arena(job_); }
 
   Outcome run() override try {
     const Reply reply = session_.run(program(), job_, work(test_.sizes));
     const std::string printed = session_.driver_output();
-    if (reply.code == 0) {
-      const bool is_report = session_.device().checks_accesses() && !printed.empty();
-      return {Status::pass, is_report ? "Oclgrind reports a fault\n" + printed : ""};
-    }
+    if (reply.code == 0) return is_simulated() ? simulated() : Outcome{};
     if (const std::string limit = exceeded(reply); !limit.empty()) return {Status::skip, limit};
     // A refused launch harms nothing. After any other error the context may be beyond use.
     if (reply.code != kInvalidWorkGroupSize && reply.code != kInvalidWorkItemSize) restart();
@@ -149,6 +122,8 @@ class LaunchedSubject : public Subject {
     return {Status::fail, reply.error + " while timing"};
   } catch (const WorkerLost& lost) {
     return outcome_of(lost);
+  } catch (const Shortage& shortage) {
+    return {Status::skip, shortage.what()};
   }
 
   [[nodiscard]] std::map<std::string, std::string> files() const override {
@@ -159,10 +134,22 @@ class LaunchedSubject : public Subject {
     return loop_fault(session_);
   } catch (const WorkerLost&) {
     return "a plain loop crashes or hangs";
+  } catch (const Shortage&) {
+    return "";
+  }
+
+  [[nodiscard]] bool is_simulated() const override { return session_.device().checks_accesses(); }
+
+  [[nodiscard]] std::string licence() const override {
+    if (!(session_.device().is_embedded || computes_in_half_) || !mentions(*kernel_, "mad"))
+      return "";
+    return "the kernel calls mad, which OpenCL lets give any value in half or in the embedded "
+           "profile: try fma";
   }
 
   bool device_is_alive() override { return session_.is_alive(); }
   void restart() override { session_.abandon(); }
+  void free_memory() override { session_.free_memory(); }
 
  protected:
   virtual void check(const Build& /*build*/) const {}
@@ -180,7 +167,27 @@ class LaunchedSubject : public Subject {
                           variables_on(own, contract(), test_), job_, refusal);
   }
 
+  // A report counts only if it stands without optimisation, which can add accesses of its own.
+  Outcome simulated() {
+    std::string fault;
+    for (const bool again : {false, true}) {
+      const Program plain{kernel_->source, kernel_->options + kUnoptimised};
+      if (again && session_.run(plain, job_, work(test_.sizes)).code != 0) {
+        return {Status::skip, "Oclgrind cannot run the kernel without optimisation"};
+      }
+      const std::string printed = session_.start_of_driver_output();
+      if (const std::string limit = oclgrind_limit(printed); !limit.empty()) {
+        return {Status::skip, "Oclgrind cannot simulate the kernel: " + limit};
+      }
+      fault = oclgrind_fault(printed, kernel_->source);
+      if (fault.empty()) return {};
+    }
+    return {Status::pass, std::string(kArbiterReports) + fault};
+  }
+
+  bool computes_in_half_;
   Case test_;
+  Recipe recipe_;
 };
 
 class ClblastSubject : public LaunchedSubject {
@@ -212,8 +219,13 @@ class SourceSubject : public LaunchedSubject {
 
   [[nodiscard]] std::unique_ptr<Subject> unoptimised() const override {
     const auto changed = std::make_shared<Kernel>(*kernel_);
-    changed->options += " -cl-opt-disable";
+    changed->options += kUnoptimised;
     return std::make_unique<SourceSubject>(changed, session_);
+  }
+
+  [[nodiscard]] std::unique_ptr<Subject> arbiter() const override {
+    Session* const simulator = session_.arbiter();
+    return simulator != nullptr ? std::make_unique<SourceSubject>(kernel_, *simulator) : nullptr;
   }
 
  private:
@@ -228,8 +240,10 @@ std::unique_ptr<Subject> subject_of(const Kernel& kernel, Session& session) {
   return std::make_unique<SourceSubject>(borrowed, session);
 }
 
-void rehearse(const Kernel& kernel, const Case& test) {
-  job_for(kernel, {}, {.compute_units = 16}, test);
+void rehearse(const Kernel& kernel, const Case& test) try {
+  make_job(kernel, {}, {}, variables_on({.compute_units = 16}, kernel.contract, test), 1, 0);
+} catch (const CannotPass&) {
+  return;  // It will be a skip.
 }
 
 Outcome outcome_of(const WorkerLost& lost) {

@@ -62,7 +62,9 @@ std::vector<Implementation> implementations_of(std::span<const Kernel> kernels) 
     all.push_back({{kernel.name, kernel.hash, printable(kernel.options), describe(kernel.contract)},
                    kernel.selector,
                    kernel.contract,
-                   [&kernel](const Case& test) { rehearse(kernel, test); }});
+                   [&kernel](const Case& test) { rehearse(kernel, test); },
+                   // Only a file is selected by anything but its name.
+                   kernel.selector != kernel.name});
   }
   return all;
 }

@@ -61,18 +61,20 @@ void probe_arithmetic(Session& session, const std::string& options,
     return value == 0x1p-11F ? "not fused"
                              : fmt::format("neither fused nor rounded twice: {:a}", value);
   };
+  // The embedded profile allows mad any value.
   add("mad(a, b, c)", fusion(y[0]),
-      device.has_fma ? "reports CL_FP_FMA" : "does not report CL_FP_FMA");
+      device.has_fma ? "reports CL_FP_FMA" : "does not report CL_FP_FMA",
+      fusion(y[0]).starts_with("neither") && !device.is_embedded);
   add("a * b + c", fusion(y[1]));
   add("fma(a, b, c)", fusion(y[2]), "must be fused", fusion(y[2]) != "fused");
   const std::string denorm =
-      device.f32_subnormals ? "reports CL_FP_DENORM" : "does not report CL_FP_DENORM";
+      device.f32.subnormals ? "reports CL_FP_DENORM" : "does not report CL_FP_DENORM";
   add("subnormal inputs", y[3] != 0 ? "kept" : "flushed", denorm,
-      y[3] == 0 && device.f32_subnormals);
+      y[3] == 0 && device.f32.subnormals);
   add("subnormal results", y[4] != 0 ? "kept" : "flushed", denorm,
-      y[4] == 0 && device.f32_subnormals);
+      y[4] == 0 && device.f32.subnormals);
   add("(a + b) - b", y[5] == 0 ? "as written" : "simplified to a", "", y[5] != 0);
-  add("isnan", y[6] == 1 ? "sees NaN" : "assumed false", "", y[6] != 1);
+  add("isnan", y[6] == 1 ? "sees NaN" : "assumed false", "", y[6] != 1 && device.f32.specials);
 }
 
 constexpr uint32_t kHalfInfinity = 0x7C00, kHalfMinNormal = 0x0400, kHalfSign = 0x8000;
@@ -130,7 +132,7 @@ Stores classify_stores(const std::vector<float>& values, const std::vector<uint1
   return std::ranges::min(ways, {}, &Stores::misses);
 }
 
-Finding judge_stores(const Stores& stores, size_t count, bool image) {
+Finding judge_stores(const Stores& stores, size_t count, bool image, const Device& device) {
   constexpr std::string_view kWords[] = {"to nearest even", "toward zero",
                                          "to nearest, ties away from zero"};
   std::string found = fmt::format("{}{}", kWords[static_cast<size_t>(stores.rounding)],
@@ -139,9 +141,30 @@ Finding judge_stores(const Stores& stores, size_t count, bool image) {
     found =
         fmt::format("irregular: {} of {} values are not rounded {}", stores.misses, count, found);
   }
-  const bool legal = image ? stores.rounding != HalfRounding::nearest_away
-                           : stores.rounding == HalfRounding::nearest_even && !stores.flushes;
-  return {.found = found, .contradicts = !legal || stores.misses != 0};
+  // vstore_half rounds in the default mode, and may flush only in the embedded profile.
+  const bool may_truncate = image || !device.f32.rounds_to_nearest || !device.f16.rounds_to_nearest;
+  const bool may_flush = image || device.is_embedded;
+  const bool legal = (stores.rounding == HalfRounding::nearest_even ||
+                      (stores.rounding == HalfRounding::toward_zero && may_truncate)) &&
+                     (may_flush || !stores.flushes);
+  return {.found = found,
+          .reported =
+              may_truncate ? "may be to nearest even or toward zero" : "must be to nearest even",
+          .contradicts = !legal || stores.misses != 0};
+}
+
+Finding judge_loads(const std::vector<float>& floats, const Device& device) {
+  size_t misses = 0, flushed = 0;
+  for (size_t i = 0; i < floats.size(); ++i) {
+    const double wanted = decode(Type::f16, i);
+    if (std::isnan(wanted) ? std::isnan(floats[i]) : floats[i] == wanted) continue;
+    ++(floats[i] == 0 && (i & ~size_t{kHalfSign}) < kHalfMinNormal ? flushed : misses);
+  }
+  return {.found = misses != 0    ? fmt::format("wrong for {} halves", misses + flushed)
+                   : flushed != 0 ? "exact, but subnormals are flushed"
+                                  : "exact for every half",
+          .reported = device.is_embedded ? "must be exact, or flush subnormals" : "must be exact",
+          .contradicts = misses != 0 || (flushed != 0 && !device.is_embedded)};
 }
 
 void probe_halves(Session& session, const std::string& options, std::vector<Finding>& findings) {
@@ -162,26 +185,21 @@ void probe_halves(Session& session, const std::string& options, std::vector<Find
     const auto halves = transform<uint16_t>(session, program, "store_" + way, values.size() / 4,
                                             values, memory_for(Type::f32, values.size(), false),
                                             memory_for(Type::f16, values.size(), image), error);
-    const Finding stores =
-        halves.empty() ? Finding{.found = error, .contradicts = true}
-                       : judge_stores(classify_stores(values, halves), values.size(), image);
-    findings.push_back({device.name, subject, image ? "write_imagef" : "vstore_half", stores.found,
-                        image ? "may be to nearest even or toward zero" : "must be to nearest even",
-                        stores.contradicts});
+    const auto add = [&](std::string property, const Finding& finding) {
+      findings.push_back({device.name, subject, std::move(property), finding.found,
+                          finding.reported, finding.contradicts});
+    };
+    add(image ? "write_imagef" : "vstore_half",
+        halves.empty()
+            ? Finding{.found = error, .contradicts = true}
+            : judge_stores(classify_stores(values, halves), values.size(), image, device));
 
     const auto floats = transform<float>(session, program, "load_" + way, patterns.size() / 4,
                                          patterns, memory_for(Type::f16, patterns.size(), image),
                                          memory_for(Type::f32, patterns.size(), false), error);
-    size_t misses = 0;
-    for (size_t i = 0; i < floats.size(); ++i) {
-      const double wanted = decode(Type::f16, i);
-      misses += size_t{std::isnan(wanted) ? !std::isnan(floats[i]) : floats[i] != wanted};
-    }
-    const std::string loads = floats.empty() ? error
-                              : misses == 0  ? "exact for every half"
-                                             : fmt::format("wrong for {} halves", misses);
-    findings.push_back({device.name, subject, image ? "read_imagef" : "vload_half", loads,
-                        "must be exact", floats.empty() || misses != 0});
+    add(image ? "read_imagef" : "vload_half", floats.empty()
+                                                  ? Finding{.found = error, .contradicts = true}
+                                                  : judge_loads(floats, device));
   }
 }
 

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <map>
 
+#include "ulpscope/compare/run/subject.h"
 #include "ulpscope/compare/verdict/finding.h"
 
 namespace ulpscope {
@@ -120,7 +121,8 @@ std::string failure_kind(const Result& result) {
     case Rule::launch:
       return "the driver refuses or aborts the launch";
     case Rule::stray_access:
-      return "reads or writes memory that it must not";
+      return is_arbiters_report(result) ? "its behaviour is undefined"
+                                        : "reads or writes memory that it must not";
     case Rule::padding:
       return "padding is not zero";
     case Rule::unwritten:

@@ -9,6 +9,7 @@
 
 #include "ulpscope/base/error.h"
 #include "ulpscope/base/text.h"
+#include "ulpscope/compare/run/audit.h"
 #include "ulpscope/compare/suite/admission.h"
 
 namespace ulpscope {
@@ -72,11 +73,13 @@ Plan make_plan(std::vector<Implementation> kernels, const Selection& selection) 
     }
     if (own.cases.empty()) continue;
     const std::vector<bool> mine = deal(kernel.record.name, own.cases, selection.shard);
+    const std::vector<bool> audited = kernel.is_audited ? choose_audited(kernel.contract, own.cases)
+                                                        : std::vector<bool>(own.cases.size());
     plan.fingerprint += kernel.record.name + kernel.record.hash;
     for (size_t i = 0; i < own.cases.size(); ++i) {
       rehearse(kernel, own.cases[i]);
       plan.fingerprint = fingerprint(plan.fingerprint + to_string(own.cases[i]));
-      if (mine[i]) plan.tasks.push_back({number, own.cases[i]});
+      if (mine[i]) plan.tasks.push_back({number, own.cases[i], audited[i]});
     }
     plan.records.emplace_back(kernel.record).coverage = own.coverage;
   }

@@ -12,6 +12,7 @@ namespace ulpscope {
 struct Task {
   size_t kernel;
   Case test;
+  bool is_audited = false;
 };
 
 struct Plan {

@@ -8,6 +8,8 @@
 #include <tuple>
 
 #include "ulpscope/base/interrupt.h"
+#include "ulpscope/base/stopwatch.h"
+#include "ulpscope/compare/run/audit.h"
 #include "ulpscope/compare/run/problem_cache.h"
 
 namespace ulpscope {
@@ -39,9 +41,10 @@ class Supervisor {
  public:
   explicit Supervisor(pthreadpool_t pool) : pool_(pool) {}
 
-  Result settle(Subject& subject, const Case& test, const ProblemSource& problems) {
+  Result settle(Subject& subject, const Task& task, const ProblemSource& problems) {
+    const Case& test = task.test;
     Result result = result_for(test, subject.name, subject.device);
-    const History& history = histories_[subject.name];
+    History& history = histories_[subject.name];
     if (losses_ >= 2 && !given_up_) given_up_ = !subject.device_is_alive();
     losses_ %= 2;
     if (given_up_) {
@@ -57,6 +60,12 @@ class Supervisor {
         result = try_case(subject, test, problems, pool_).result;
       }
       tainted_ |= result.verdict && result.verdict->rule == Rule::stray_access;
+      if (task.is_audited && result.status == Status::pass &&
+          history.audit_seconds < kAuditSeconds) {
+        const Stopwatch watch;
+        audit(subject, problems, pool_, result);
+        history.audit_seconds += watch.seconds();
+      }
       if (result.status != Status::skip) losses_ = result.phase ? losses_ + 1 : 0;
       if (result.status == Status::build_error && history.has_log) {
         result.reason = "the kernel did not build; its first such result has the log";
@@ -82,9 +91,12 @@ class Supervisor {
  private:
   // In a row: ten crashes, five timeouts, or two lost builds.
   static constexpr int kMaxStrikes = 10;
+  // A kernel with large tiles is slow to simulate, however tiny the case.
+  static constexpr double kAuditSeconds = 5;
 
   struct History {
     int strikes = 0;
+    double audit_seconds = 0;
     bool has_failed = false, has_log = false;
   };
 
@@ -146,9 +158,11 @@ void run_plan(const Plan& plan, std::span<Station> stations, const RunHooks& hoo
       if (result.status == Status::not_run) {
         cache.advance(device, step.problem);
         const Task& task = plan.tasks[step.task];
-        result = supervisor.settle(
-            *stations[device][task.kernel], task.test,
-            [&](const Recipe& recipe) { return cache.get(step.problem, recipe); });
+        Subject& subject = *stations[device][task.kernel];
+        result = supervisor.settle(subject, task, [&](const Recipe& recipe) {
+          const bool is_shared = recipe == recipe_of(subject.contract(), task.test);
+          return is_shared ? cache.get(step.problem, recipe) : hooks.problems(recipe);
+        });
         const std::lock_guard lock(reporting);
         hooks.finished(result, --left);
       }

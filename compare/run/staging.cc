@@ -17,6 +17,15 @@ uint32_t poison_word(Type type, size_t memory) {
   return encoding(type).poison ^ memory % 16 * encoding(type).marks;
 }
 
+// Whether an f32 is the NaN that `word` holds as `type`, after widening and arithmetic.
+bool has_payload(uint32_t bits, Type type, uint32_t word) {
+  constexpr uint32_t kSignAndQuiet = 0x8040'0000;
+  const int fraction_bits = format_of(type).precision - 1;
+  const uint32_t widened = 0x7F80'0000 | (word & ((1U << fraction_bits) - 1))
+                                             << (23 - fraction_bits);
+  return format_of(type).has_specials && ((bits ^ widened) & ~kSignAndQuiet) == 0;
+}
+
 void fill_words(std::byte* start, size_t bytes, uint32_t word, pthreadpool_t pool) {
   parallel_for(pool, ceil_div(bytes, 4), kGrain / 4, [&](size_t begin, size_t end) {
     std::fill(reinterpret_cast<uint32_t*>(start) + begin, reinterpret_cast<uint32_t*>(start) + end,
@@ -85,6 +94,7 @@ Stage::Stage(const Contract& contract, const Variables& variables, const Memorie
     if (i > output_ || !contract.uses(i)) continue;
 
     placement_ = place(contract, variables, i);
+    if (memory.folding) placement_ = fold(placement_, memory.type, memory.folding);
     const OperandSpec& spec = contract.operands[i];
     if (i == output_ ? spec.zero_init : spec.zero_padding || spec.image) {
       clear(spec.type, before(i), placement_);
@@ -111,14 +121,13 @@ std::optional<uint32_t> Stage::poison() const {
 }
 
 Cause Stage::origin(uint32_t bits) const {
-  constexpr uint32_t kSignAndQuiet = 0x8040'0000;
-  for (size_t i = 0; i < job_.memories.size() && job_.memories[output_].type == Type::f32; ++i) {
+  if (job_.memories[output_].type != Type::f32) return {};
+  for (const Type type : {Type::f32, Type::f16, Type::bf16}) {
+    if (has_payload(bits, type, kLocalPoison)) return {Fault::read_early, {"local memory"}};
+  }
+  for (size_t i = 0; i < job_.memories.size(); ++i) {
     const Memory& memory = job_.memories[i];
-    const uint32_t word = poison_word(memory.type, i);
-    const int fraction_bits = format_of(memory.type).precision - 1;
-    const uint32_t widened = 0x7F80'0000 | (word & ((1U << fraction_bits) - 1))
-                                               << (23 - fraction_bits);
-    if (!format_of(memory.type).has_specials || (bits & ~kSignAndQuiet) != widened) continue;
+    if (!has_payload(bits, memory.type, poison_word(memory.type, i))) continue;
     const std::string& name = memory.name;
     if (memory.input) return {Fault::read_outside, {name}};
     return i == output_ && contract_.op->has_scalars ? Cause{Fault::c_read}
@@ -144,11 +153,14 @@ Breach Stage::changed(size_t number, size_t from_byte, size_t to_byte) const {
   if (byte < memory.guard) {
     return {Trespass::before_start, name, elements(memory.guard) - elements(byte)};
   }
-  const size_t at = elements(byte - memory.guard);
-  if (byte >= memory.guard + memory.bytes)
-    return {Trespass::past_end, name, at, elements(memory.bytes)};
+  const size_t inside = byte - memory.guard;
+  if (inside >= memory.bytes) {
+    return {Trespass::past_end, name, elements(inside - memory.bytes + memory.device_bytes()),
+            elements(memory.device_bytes())};
+  }
+  const size_t at = elements(memory.folding.unfolded(inside));
   if (number != output_) return {Trespass::input_changed, name, at};
-  return {at < placement_.first ? Trespass::before_offset : Trespass::gap, name, at};
+  return {elements(inside) < placement_.first ? Trespass::before_offset : Trespass::gap, name, at};
 }
 
 Breach Stage::inspect_output() const {
@@ -162,7 +174,9 @@ Breach Stage::inspect_output() const {
     for (size_t i = p.first; i < p.count; ++i) {
       const uint32_t bits = load_bits(after(output_), type, i);
       if (bits == 0 || decode(type, bits) == 0) continue;
-      return {Trespass::padding, memory.name, i, 0, decode(type, bits), bits};
+      const size_t byte = i * bit_width(type) / 8;
+      const size_t at = i + (memory.folding.unfolded(byte) - byte) * 8 / bit_width(type);
+      return {Trespass::padding, memory.name, at, 0, decode(type, bits), bits};
     }
     return changed(output_, memory.guard, memory.guard + p.first * bit_width(type) / 8);
   }

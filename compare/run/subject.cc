@@ -1,4 +1,5 @@
 #include "ulpscope/compare/run/subject.h"
+#include "ulpscope/compare/suite/admission.h"
 
 namespace ulpscope {
 
@@ -10,6 +11,8 @@ void conclude(Result& result, Outcome outcome) {
     return conclude(result, Verdict{Rule::launch, outcome.reason});
   conclude(result, outcome.status, std::move(outcome.reason));
 }
+
+Recipe Subject::recipe(const Case& test) const { return recipe_of(contract(), test); }
 
 Arithmetic Subject::arithmetic() const {
   const Contract& own = contract();

@@ -22,6 +22,7 @@ struct Implementation {
   Contract contract;
   // Throws an Error if it is described in a way that makes no sense for an admitted case.
   std::function<void(const Case&)> rehearse = [](const Case&) {};
+  bool is_audited = false;  // Whether a few of its cases also run on its arbiter.
 };
 
 // How a step ended. `pass` says only that it was taken, and `fail` that it was refused.
@@ -33,6 +34,12 @@ struct Outcome {
 
 // Sets the status, the reason and the phase of a result that has no output to judge.
 void conclude(Result& result, Outcome outcome);
+
+// How the reason starts when an arbiter has seen a faulty access.
+constexpr std::string_view kArbiterReports = "Oclgrind reports ";
+inline bool is_arbiters_report(const Result& result) {
+  return result.reason.starts_with(kArbiterReports);
+}
 
 // Of each timed repetition: on the device, and on the host with transfers.
 struct Samples {
@@ -56,6 +63,9 @@ class Subject {
   // Gets ready for a case that the contract admits. What follows is about the latest such case.
   virtual Outcome prepare(const Case& test) = 0;
   [[nodiscard]] virtual const Memories& memories() const = 0;
+  // What it will really compute with: alpha and beta may be narrowed on their way in.
+  [[nodiscard]] virtual Recipe recipe(const Case& test) const;
+  // This and the steps may throw a Shortage.
   virtual std::span<std::byte> arena() = 0;
   // Computes each memory's `after` from all the `before`s.
   virtual Outcome run() = 0;
@@ -69,12 +79,20 @@ class Subject {
     return {};
   }
   [[nodiscard]] virtual std::unique_ptr<Subject> unoptimised() const { return {}; }
+  // The same code on a simulator that checks each access. Null if there is none.
+  [[nodiscard]] virtual std::unique_ptr<Subject> arbiter() const { return {}; }
+  // Whether it is on such a simulator, where a second run would show nothing new.
+  [[nodiscard]] virtual bool is_simulated() const { return false; }
+  // Why this device may give wrong values and yet break no rule, if it may.
+  [[nodiscard]] virtual std::string licence() const { return ""; }
   // A fault of the device that would spoil any long computation, if it has one.
   virtual std::string device_fault() { return ""; }
 
   // Whether the device still works, and starting afresh after stray writes may have damaged it.
   virtual bool device_is_alive() { return true; }
   virtual void restart() {}
+  // Gives back the memory that earlier cases took.
+  virtual void free_memory() {}
 };
 
 // One device, with a subject for each implementation of a plan, or null where it is left out.

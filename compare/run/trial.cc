@@ -1,5 +1,7 @@
 #include "ulpscope/compare/run/trial.h"
 
+#include "ulpscope/base/error.h"
+#include "ulpscope/base/memory_limit.h"
 #include "ulpscope/base/text.h"
 #include "ulpscope/compare/run/staging.h"
 
@@ -16,7 +18,9 @@ void run_trial(Subject& subject, const Case& test, const ProblemSource& source, 
   if (const Outcome ready = subject.prepare(test); ready.status != Status::pass) {
     return conclude(result, ready);
   }
-  const Problem& problem = *(trial.problem = source(recipe_of(contract, test)));
+  // The arena's pages are taken only as they are filled, when it is too late to refuse.
+  if (subject.memories().arena_bytes() > memory_limit() / 3 * 2) throw std::bad_alloc();
+  const Problem& problem = *(trial.problem = source(subject.recipe(test)));
   const Stage stage(contract, variables_of(contract, test), subject.memories(), problem.operands,
                     subject.arena(), pool);
   for (const bool again : {false, true}) {
@@ -40,7 +44,7 @@ void run_trial(Subject& subject, const Case& test, const ProblemSource& source, 
     trial.got = std::move(got);
     result.output_hash = hash;
     conclude(result, std::move(verdict));
-    if (result.status == Status::fail) return;
+    if (result.status == Status::fail || subject.is_simulated()) return;
   }
 }
 
@@ -55,10 +59,16 @@ ProblemSource generated_problems(pthreadpool_t pool) {
 Trial try_case(Subject& subject, const Case& test, const ProblemSource& source,
                pthreadpool_t pool) {
   Trial trial{result_for(test, subject.name, subject.device)};
+  const auto give_up = [&](std::string reason) {
+    subject.free_memory();
+    conclude(trial.result, Outcome{Status::skip, std::move(reason)});
+  };
   try {
     run_trial(subject, test, source, pool, trial);
+  } catch (const Shortage& shortage) {
+    give_up(shortage.what());
   } catch (const std::bad_alloc&) {
-    conclude(trial.result, Status::skip, "this machine has too little memory for the case");
+    give_up("there is not enough memory for the case");
   }
   return trial;
 }

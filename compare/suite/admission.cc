@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "ulpscope/base/folding.h"
+#include "ulpscope/base/memory_limit.h"
 #include "ulpscope/base/placement.h"
 #include "ulpscope/compare/suite/stacks.h"
 
@@ -27,8 +29,9 @@ double host_bytes(const Contract& contract, const Case& test) {
     if (test.strides[i] == 0) continue;
     double lines = 1;
     for (const size_t size : operand_shape(contract.op, test.sizes, i)) lines *= double(size);
-    bytes +=
-        12 * (lines / double(packed_stride(contract, test.sizes, i)) * double(test.strides[i]));
+    const double extent =
+        lines / double(packed_stride(contract, test.sizes, i)) * double(test.strides[i]);
+    if (lines > kMaxFoldedElements || extent > 0x1p48) bytes += 12 * extent;
   }
   return bytes;
 }
@@ -158,9 +161,9 @@ Recipe recipe_of(const Contract& contract, const Case& test) {
 
 std::string inadmissible(const Contract& contract, const Case& test) {
   if (std::string reason = misfit_of_stack(contract, test); !reason.empty()) return reason;
-  if (const double bytes = host_bytes(contract, test); bytes > double(physical_memory())) {
-    return fmt::format("the case needs about {:.3g} GiB of memory, and this machine has {:.3g}",
-                       bytes * 0x1p-30, double(physical_memory()) * 0x1p-30);
+  if (const double bytes = host_bytes(contract, test); bytes > double(memory_limit())) {
+    return fmt::format("the case needs about {:.3g} GiB of memory, and the limit here is {:.3g}",
+                       bytes * 0x1p-30, double(memory_limit()) * 0x1p-30);
   }
   for (const std::string& reason :
        {unswept("alpha", test.alpha, contract.alpha), unswept("beta", test.beta, contract.beta)}) {

@@ -24,10 +24,10 @@ INLINE void multiply(read_only image2d_t a, read_only image2d_t b, global float*
     UNROLL for (int i = 0; i < rows; ++i) {
       const float4 a_values = convert_float4(READ_TEXEL(a, term / 4, first_row + i * GROUP_ROWS));
       UNROLL for (int j = 0; j < quads; ++j) {
-        sums[i][j] = mad((float4)a_values.x, b_values[j][0], sums[i][j]);
-        sums[i][j] = mad((float4)a_values.y, b_values[j][1], sums[i][j]);
-        sums[i][j] = mad((float4)a_values.z, b_values[j][2], sums[i][j]);
-        sums[i][j] = mad((float4)a_values.w, b_values[j][3], sums[i][j]);
+        sums[i][j] = fma((float4)a_values.x, b_values[j][0], sums[i][j]);
+        sums[i][j] = fma((float4)a_values.y, b_values[j][1], sums[i][j]);
+        sums[i][j] = fma((float4)a_values.z, b_values[j][2], sums[i][j]);
+        sums[i][j] = fma((float4)a_values.w, b_values[j][3], sums[i][j]);
       }
     }
   }

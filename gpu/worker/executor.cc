@@ -5,6 +5,7 @@
 #include "ulpscope/base/stopwatch.h"
 #include "ulpscope/gpu/worker/clblast.h"
 #include "ulpscope/gpu/worker/query.h"
+#include "ulpscope/gpu/worker/typedefs.h"
 
 namespace ulpscope {
 namespace {
@@ -23,13 +24,34 @@ cl::NDRange range(const std::vector<size_t>& sizes) {
   return {sizes[0], sizes[1], sizes[2]};
 }
 
+struct Piece {
+  size_t in_arena, on_device, bytes;
+};
+
+// A buffer's runs of bytes that are adjacent both in the arena and on the device.
+std::vector<Piece> pieces_of(const Memory& memory, bool guarded) {
+  const size_t guard = guarded ? memory.guard : 0;
+  std::vector<Piece> pieces{{memory.guard - guard, 0, guard}};
+  const size_t step = memory.folding ? Folding::kPage : memory.bytes;
+  for (size_t byte = 0; byte < memory.bytes; byte += step) {
+    const size_t on_device = guard + memory.folding.unfolded(byte);
+    if (pieces.back().on_device + pieces.back().bytes != on_device) {
+      pieces.push_back({memory.guard + byte, on_device, 0});
+    }
+    pieces.back().bytes += std::min(step, memory.bytes - byte);
+  }
+  pieces.back().bytes += guard;
+  return pieces;
+}
+
 }  // namespace
 
 Executor::Executor(const cl::Device& device)
     : device_(device),
       context_(device),
       queue_(context_, device, CL_QUEUE_PROFILING_ENABLE),
-      max_allocation_(device.getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>()) {}
+      max_allocation_(device.getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>()),
+      is_cpu_((device.getInfo<CL_DEVICE_TYPE>() & CL_DEVICE_TYPE_CPU) != 0) {}
 
 void Executor::build(size_t number, const Program& program, Reply& reply) {
   if (program.source.empty()) return;
@@ -38,7 +60,8 @@ void Executor::build(size_t number, const Program& program, Reply& reply) {
   const std::string options = "-cl-kernel-arg-info " + program.options;
   if (const cl_int code =
           clBuildProgram(built(), 1, &device_(), options.c_str(), nullptr, nullptr)) {
-    if (code == CL_BUILD_PROGRAM_FAILURE || code == CL_INVALID_BUILD_OPTIONS) {
+    if (code == CL_BUILD_PROGRAM_FAILURE || code == CL_INVALID_BUILD_OPTIONS ||
+        code == CL_INVALID_BINARY) {
       reply.error = '\n' + built.getBuildInfo<CL_PROGRAM_BUILD_LOG>(device_);
     }
     throw cl::Error(code, "clBuildProgram");
@@ -48,8 +71,15 @@ void Executor::build(size_t number, const Program& program, Reply& reply) {
   for (const cl::Kernel& kernel : kernels) {
     const std::string name = kernel.getInfo<CL_KERNEL_FUNCTION_NAME>();
     reply.signatures[name] = describe(kernel, device_);
-    programs_[number][name] = kernel;
+    programs_[number][name] = {kernel, reply.signatures[name].local_bytes};
   }
+  resolve_typedefs(program, queue_, reply.signatures);
+}
+
+// Unless it is asked for host memory, PoCL gets a buffer's only at its first use, and aborts if it
+// cannot.
+cl::Buffer Executor::make_buffer(size_t bytes) {
+  return {context_, cl_mem_flags(CL_MEM_READ_WRITE | (is_cpu_ ? CL_MEM_ALLOC_HOST_PTR : 0)), bytes};
 }
 
 Executor::Allocations Executor::allocate(const Job& job, bool guarded) {
@@ -64,17 +94,19 @@ Executor::Allocations Executor::allocate(const Job& job, bool guarded) {
           cl::Image2D(context_, CL_MEM_READ_WRITE, {CL_RGBA, channel_type(memory.type)},
                       memory.width, memory.height);
     } else if (!guarded || memory.guard == 0) {
-      allocation.buffer = cl::Buffer(context_, CL_MEM_READ_WRITE, memory.bytes);
+      allocation.buffer = make_buffer(memory.device_bytes());
     } else {
-      const size_t slack = memory.guarded_bytes() + 4 * kSlack <= max_allocation_ ? kSlack : 0;
-      const size_t needed = memory.guarded_bytes() + 4 * slack;
-      cl::Buffer& slab = slabs_[i];
+      const size_t whole = memory.device_bytes() + 2 * memory.guard;
+      const size_t slack = whole + 4 * kSlack <= max_allocation_ ? kSlack : 0;
+      const size_t needed = whole + 4 * slack;
+      // A folded memory's slab is not kept: pages that other cases touched would add up.
+      cl::Buffer own;
+      cl::Buffer& slab = memory.folding ? own : slabs_[i];
       if (slab() == nullptr || slab.getInfo<CL_MEM_SIZE>() < needed) {
         slab = cl::Buffer();
-        slab =
-            cl::Buffer(context_, CL_MEM_READ_WRITE, std::min(needed + slack * 4, max_allocation_));
+        slab = make_buffer(std::min(needed + slack * 4, max_allocation_));
       }
-      const cl_buffer_region region{slack + memory.guard, memory.bytes};
+      const cl_buffer_region region{slack + memory.guard, memory.device_bytes()};
       allocation.slab = slab;
       allocation.buffer =
           slab.createSubBuffer(CL_MEM_READ_WRITE, CL_BUFFER_CREATE_TYPE_REGION, &region);
@@ -84,15 +116,29 @@ Executor::Allocations Executor::allocate(const Job& job, bool guarded) {
   return allocations;
 }
 
+Executor::Allocations Executor::stage(const Job& job, bool guarded, std::span<std::byte> arena,
+                                      Reply& reply) try {
+  Allocations allocations = allocate(job, guarded);
+  for (size_t i = 0; i < allocations.size(); ++i) {
+    upload(job.memories[i], allocations[i], &arena[job.memories[i].before]);
+  }
+  return allocations;
+} catch (const cl::Error& error) {
+  reply.is_shortage = error.err() == CL_OUT_OF_RESOURCES;
+  throw;
+}
+
 void Executor::upload(const Memory& memory, const Allocation& allocation, const std::byte* from) {
   if (memory.is_image()) {
     queue_.enqueueWriteImage(allocation.image, CL_FALSE, {0, 0, 0},
                              {memory.width, memory.height, 1}, 0, 0, from);
-  } else if (allocation.slab() != nullptr) {
-    queue_.enqueueWriteBuffer(allocation.slab, CL_FALSE, allocation.start, memory.guarded_bytes(),
-                              from);
-  } else {
-    queue_.enqueueWriteBuffer(allocation.buffer, CL_FALSE, 0, memory.bytes, from + memory.guard);
+    return;
+  }
+  const bool guarded = allocation.slab() != nullptr;
+  for (const Piece& piece : pieces_of(memory, guarded)) {
+    queue_.enqueueWriteBuffer(guarded ? allocation.slab : allocation.buffer, CL_FALSE,
+                              allocation.start + piece.on_device, piece.bytes,
+                              from + piece.in_arena);
   }
 }
 
@@ -100,16 +146,17 @@ void Executor::download(const Memory& memory, const Allocation& allocation, std:
   if (memory.is_image()) {
     queue_.enqueueReadImage(allocation.image, CL_FALSE, {0, 0, 0}, {memory.width, memory.height, 1},
                             0, 0, to);
-  } else if (allocation.slab() != nullptr) {
-    queue_.enqueueReadBuffer(allocation.slab, CL_FALSE, allocation.start, memory.guarded_bytes(),
-                             to);
-  } else {
-    queue_.enqueueReadBuffer(allocation.buffer, CL_FALSE, 0, memory.bytes, to + memory.guard);
+    return;
+  }
+  const bool guarded = allocation.slab() != nullptr;
+  for (const Piece& piece : pieces_of(memory, guarded)) {
+    queue_.enqueueReadBuffer(guarded ? allocation.slab : allocation.buffer, CL_FALSE,
+                             allocation.start + piece.on_device, piece.bytes, to + piece.in_arena);
   }
 }
 
 cl::Event Executor::enqueue(size_t program, const Job& job, const Allocations& allocations,
-                            Reply& reply) {
+                            bool poisons, Reply& reply) {
   cl::Event event;
   for (size_t number = 0; number < job.launches.size(); ++number) {
     const Launch& launch = job.launches[number];
@@ -119,13 +166,14 @@ cl::Event Executor::enqueue(size_t program, const Job& job, const Allocations& a
       event = call_clblast(launch, buffers, queue_);
       continue;
     }
-    cl::Kernel& kernel = programs_[program].at(launch.kernel);
+    auto [kernel, local_bytes] = programs_[program].at(launch.kernel);
     for (cl_uint i = 0; i < launch.arguments.size(); ++i) {
       const Argument& argument = launch.arguments[i];
       if (argument.kind == ArgumentKind::value) {
         kernel.setArg(i, argument.bytes.size(), argument.bytes.data());
       } else if (argument.kind == ArgumentKind::local) {
         kernel.setArg(i, cl::Local(argument.number));
+        local_bytes += argument.number;
       } else if (argument.kind == ArgumentKind::null) {
         kernel.setArg(i, cl::Buffer());
       } else if (argument.kind == ArgumentKind::sampler) {
@@ -139,6 +187,8 @@ cl::Event Executor::enqueue(size_t program, const Job& job, const Allocations& a
         kernel.setArg(i, allocations[argument.number].buffer);
       }
     }
+    // NVIDIA counts a byte of its own.
+    if (poisons && local_bytes >= 2) local_poison_.spread(queue_, local_bytes);
     reply.launch = number;
     queue_.enqueueNDRangeKernel(kernel, cl::NullRange, range(launch.global), range(launch.local),
                                 nullptr, &event);
@@ -148,11 +198,8 @@ cl::Event Executor::enqueue(size_t program, const Job& job, const Allocations& a
 }
 
 void Executor::run(size_t program, const Job& job, std::span<std::byte> arena, Reply& reply) {
-  const Allocations allocations = allocate(job, true);
-  for (size_t i = 0; i < allocations.size(); ++i) {
-    upload(job.memories[i], allocations[i], &arena[job.memories[i].before]);
-  }
-  const cl::Event last = enqueue(program, job, allocations, reply);
+  const Allocations allocations = stage(job, true, arena, reply);
+  const cl::Event last = enqueue(program, job, allocations, true, reply);
   for (size_t i = 0; i < allocations.size(); ++i) {
     download(job.memories[i], allocations[i], &arena[job.memories[i].after]);
   }
@@ -163,24 +210,19 @@ void Executor::run(size_t program, const Job& job, std::span<std::byte> arena, R
 }
 
 void Executor::time(size_t program, const Job& job, std::span<std::byte> arena, Reply& reply) {
-  std::vector<Allocations> copies(rotation_copies(job.arena_bytes() / 2));
-  for (Allocations& copy : copies) {
-    copy = allocate(job, false);
-    for (size_t i = 0; i < copy.size(); ++i) {
-      upload(job.memories[i], copy[i], &arena[job.memories[i].before]);
-    }
-  }
+  std::vector<Allocations> copies(rotation_copies(job.device_bytes()));
+  for (Allocations& copy : copies) copy = stage(job, false, arena, reply);
   size_t turn = 0;
   const auto repetition = [&](bool transfers) {
     const Allocations& copy = copies[turn++ % copies.size()];
     for (size_t i = 0; i < copy.size(); ++i) {
       const Memory& memory = job.memories[i];
       if (memory.zeroed && !memory.is_image()) {
-        queue_.enqueueFillBuffer(copy[i].buffer, cl_uchar{0}, 0, memory.bytes);
+        queue_.enqueueFillBuffer(copy[i].buffer, cl_uchar{0}, 0, memory.device_bytes());
       }
       if (transfers && memory.input) upload(memory, copy[i], &arena[memory.before]);
     }
-    cl::Event last = enqueue(program, job, copy, reply);
+    cl::Event last = enqueue(program, job, copy, false, reply);
     for (size_t i = 0; i < copy.size() && transfers; ++i) {
       const Memory& memory = job.memories[i];
       if (memory.output) download(memory, copy[i], &arena[memory.after]);

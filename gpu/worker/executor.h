@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "ulpscope/gpu/protocol.h"
+#include "ulpscope/gpu/worker/local_poison.h"
 #include "ulpscope/gpu/worker/opencl.h"
 
 namespace ulpscope {
@@ -19,6 +20,8 @@ class Executor {
   void build(size_t number, const Program& program, Reply& reply);
   void run(size_t program, const Job& job, std::span<std::byte> arena, Reply& reply);
   void time(size_t program, const Job& job, std::span<std::byte> arena, Reply& reply);
+  // Waits for what is queued, and says whether that went well.
+  bool drain() { return clFinish(queue_()) == CL_SUCCESS; }
 
  private:
   struct Allocation {
@@ -28,21 +31,31 @@ class Executor {
   };
   using Allocations = std::vector<Allocation>;
 
+  cl::Buffer make_buffer(size_t bytes);
   Allocations allocate(const Job& job, bool guarded);
+  // Allocates, and uploads. A driver that is out of resources here is short of memory.
+  Allocations stage(const Job& job, bool guarded, std::span<std::byte> arena, Reply& reply);
   void upload(const Memory& memory, const Allocation& allocation, const std::byte* from);
   void download(const Memory& memory, const Allocation& allocation, std::byte* to);
-  // Returns the last launch's event.
-  cl::Event enqueue(size_t program, const Job& job, const Allocations& allocations, Reply& reply);
+  // Returns the last launch's event. With `poisons`, local memory starts as poison.
+  cl::Event enqueue(size_t program, const Job& job, const Allocations& allocations, bool poisons,
+                    Reply& reply);
 
   cl::Device device_;
   cl::Context context_;
   cl::CommandQueue queue_;
   cl::Sampler sampler_;
-  std::map<size_t, std::map<std::string, cl::Kernel>> programs_;
+  LocalPoison local_poison_;
+  struct Entry {
+    cl::Kernel kernel;
+    size_t local_bytes = 0;  // That it declares.
+  };
+  std::map<size_t, std::map<std::string, Entry>> programs_;
   // Guarded buffers are cut from the middle of these, so that a write that misses the guards still
   // lands in memory that holds nothing else.
   std::vector<cl::Buffer> slabs_;
   size_t max_allocation_;
+  bool is_cpu_;
 };
 
 }  // namespace ulpscope

@@ -9,7 +9,9 @@
 #include <memory>
 #include <thread>
 
+#include <fstream>
 #include "ulpscope/base/file.h"
+#include "ulpscope/base/float_mode.h"
 #include "ulpscope/gpu/worker/executor.h"
 #include "ulpscope/gpu/worker/query.h"
 
@@ -47,6 +49,16 @@ class Worker {
     } catch (const cl::Error& error) {
       reply.code = error.err();
       reply.error = describe(error) + reply.error;
+      reply.is_shortage |=
+          reply.code == CL_OUT_OF_HOST_MEMORY || reply.code == CL_MEM_OBJECT_ALLOCATION_FAILURE;
+    } catch (const std::bad_alloc&) {
+      reply = {
+          .code = CL_OUT_OF_HOST_MEMORY, .error = "the worker got no memory", .is_shortage = true};
+    }
+    // Transfers may still be queued, and the next request may unmap the arena. If the queue has
+    // failed, an earlier launch is the cause, and not the one that was refused.
+    if (reply.code != 0 && !reply.is_shortage && executor_ && !executor_->drain()) {
+      reply.launch = kNoLaunch;
     }
     return reply;
   }
@@ -79,8 +91,11 @@ class Worker {
 };
 
 void serve() {
+  const StandardFloats standard;
   fcntl(kArenaFd, F_SETFD, FD_CLOEXEC);
   std::setvbuf(stdout, nullptr, _IONBF, 0);
+  // When memory runs out, the system should take this process, which can be replaced.
+  std::ofstream("/proc/self/oom_score_adj") << 1000;
   die_with_main_process();
   Worker worker;
   for (Request request = receive(); request.action != Action::close; request = receive()) {

@@ -20,7 +20,8 @@ std::string why_no_platform() {
   return "the driver has no platform";
 }
 
-// Where the driver that this worker was told to load was found. Empty if it was not loaded.
+// Where the driver that this worker was told to load was found. Empty if it was not loaded, as
+// when libOpenCL is a vendor's own and knows no ICDs.
 std::string loaded_library() {
   const char* const library = std::getenv("OCL_ICD_VENDORS");
   void* const handle = library != nullptr ? dlopen(library, RTLD_LAZY | RTLD_NOLOAD) : nullptr;
@@ -28,6 +29,34 @@ std::string loaded_library() {
   if (handle == nullptr || dlinfo(handle, RTLD_DI_LINKMAP, &loaded) != 0) return "";
   std::error_code ignored;
   return std::filesystem::canonical(loaded->l_name, ignored).string();
+}
+
+Device::Floats floats_of(cl_device_fp_config config) {
+  return {(config & CL_FP_DENORM) != 0, (config & CL_FP_INF_NAN) != 0,
+          (config & CL_FP_ROUND_TO_NEAREST) != 0};
+}
+
+// Older ROCm has cl_khr_fp16, and reports no rounding mode for it. Its halves are the usual kind.
+Device::Floats half_floats(const cl::Device& device) {
+  cl_device_fp_config config = 0;
+  clGetDeviceInfo(device(), CL_DEVICE_HALF_FP_CONFIG, sizeof config, &config, nullptr);
+  return floats_of(config != 0 ? config : CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST);
+}
+
+// OpenCL C 3.0's optional features, each after a space.
+std::string features(const cl::Device& device) {
+  constexpr cl_device_info kFeatures = 0x106F;  // CL_DEVICE_OPENCL_C_FEATURES
+  struct Feature {
+    cl_uint version;
+    char name[64];
+  };
+  size_t bytes = 0;
+  if (clGetDeviceInfo(device(), kFeatures, 0, nullptr, &bytes) != CL_SUCCESS) return "";
+  std::vector<Feature> all(bytes / sizeof(Feature));
+  clGetDeviceInfo(device(), kFeatures, all.size() * sizeof(Feature), all.data(), nullptr);
+  std::string names;
+  for (const Feature& feature : all) names += ' ' + text({feature.name, sizeof feature.name});
+  return names;
 }
 
 AddressSpace address_space(cl_kernel_arg_address_qualifier qualifier) {
@@ -71,6 +100,7 @@ Device describe(const cl::Device& device, size_t number) {
                 : (type & CL_DEVICE_TYPE_GPU) != 0 ? "gpu"
                                                    : "other";
   result.extensions = text(device.getInfo<CL_DEVICE_EXTENSIONS>());
+  if (result.version >= "OpenCL 3") result.extensions += features(device);
   result.library = loaded_library();
   result.number = number;
   result.compute_units = device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>();
@@ -86,15 +116,17 @@ Device describe(const cl::Device& device, size_t number) {
     result.max_image_height = device.getInfo<CL_DEVICE_IMAGE2D_MAX_HEIGHT>();
   }
   const cl_device_fp_config single = device.getInfo<CL_DEVICE_SINGLE_FP_CONFIG>();
-  // Without half arithmetic, halves pass through vload_half and vstore_half, which keep subnormals.
-  const cl_device_fp_config half = result.has_extension("cl_khr_fp16")
-                                       ? device.getInfo<CL_DEVICE_HALF_FP_CONFIG>()
-                                       : CL_FP_DENORM | CL_FP_ROUND_TO_NEAREST;
-  result.f32_subnormals = (single & CL_FP_DENORM) != 0;
-  result.f16_subnormals = (half & CL_FP_DENORM) != 0;
-  result.f32_rounds_to_nearest = (single & CL_FP_ROUND_TO_NEAREST) != 0;
-  result.f16_rounds_to_nearest = (half & CL_FP_ROUND_TO_NEAREST) != 0;
+  result.f32 = floats_of(single);
+  if (result.has_extension("cl_khr_fp16")) result.f16 = half_floats(device);
   result.has_fma = (single & CL_FP_FMA) != 0;
+  result.is_embedded = text(device.getInfo<CL_DEVICE_PROFILE>()) == "EMBEDDED_PROFILE";
+  cl_bool unified = CL_FALSE;  // Deprecated since OpenCL 2.0, and so may be refused.
+  clGetDeviceInfo(device(), CL_DEVICE_HOST_UNIFIED_MEMORY, sizeof unified, &unified, nullptr);
+  result.shares_host_memory = unified == CL_TRUE || result.kind == "cpu";
+  if (result.has_extension("cl_nv_device_attribute_query")) {
+    result.compute_capability = 10 * device.getInfo<CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV>() +
+                                device.getInfo<CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV>();
+  }
   return result;
 }
 

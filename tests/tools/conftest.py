@@ -17,6 +17,7 @@ SCHEMA = jsonschema.Draft202012Validator(json.loads((ROOT / "docs/result.schema.
 MY_GEMM = str(ROOT / "examples/my_gemm.toml")
 BROKEN_GEMM = str(ROOT / "examples/broken_gemm.toml")
 SMALL = "gemm/m=3/n=4/k=5/data=exact/seed=1"
+AUDITED = {"ULPSCOPE_OCLGRIND": ""}
 RUSTICL = {"OCL_ICD_VENDORS": "rusticl.icd", "RUSTICL_ENABLE": "llvmpipe"}
 
 
@@ -41,6 +42,7 @@ def in_fresh_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("OCL_ICD_VENDORS", "pocl.icd")
     monkeypatch.delenv("OCL_ICD_FILENAMES", raising=False)
+    monkeypatch.setenv("ULPSCOPE_OCLGRIND", "none")
 
 
 def ulpscope(*arguments, env=None, **options):

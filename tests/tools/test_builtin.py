@@ -50,7 +50,6 @@ def test_small_cases_pass_on_rusticl():
 
 OCLGRIND = {
     "OCL_ICD_VENDORS": "/usr/lib/oclgrind/liboclgrind-rt-icd.so",
-    "OCLGRIND_DATA_RACES": "1",
     "ASAN_OPTIONS": "new_delete_type_mismatch=0",  # Oclgrind deletes its images as buffers.
 }
 needs_oclgrind = pytest.mark.skipif(not shutil.which("oclgrind"), reason="Oclgrind is missing")

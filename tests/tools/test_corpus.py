@@ -6,7 +6,7 @@ ULPSCOPE_SEEDS=100 tries the right kernels' whole quick suite with that many see
 import os
 
 import pytest
-from conftest import ROOT, ulpscope
+from conftest import AUDITED, ROOT, ulpscope
 
 CORPUS = ROOT / "tests/corpus"
 SYMPTOMS = dict(line.split(" | ") for line in (CORPUS / "expected.txt").read_text().splitlines())
@@ -35,7 +35,9 @@ def test_faulty(path):
 @pytest.mark.parametrize("seed", range(1, SEEDS + 1) if SEEDS else [7])
 def test_right(path, seed):
     part = [] if SEEDS else ["--shard", "2/3"]
-    outcome = ulpscope("run", "--kernel", path, "--seed", seed, *part, "--json", "run.json")
+    outcome = ulpscope(
+        "run", "--kernel", path, "--seed", seed, *part, "--json", "run.json", env=AUDITED
+    )
     assert outcome.code == 0, outcome.out
     passed = {result["kernel"] for result in outcome.results if result["status"] == "pass"}
     assert passed == {record["name"] for record in outcome.run["kernels"]}

@@ -75,6 +75,17 @@ def test_an_unregistered_nvidia_driver_is_pointed_out():
     assert "echo libnvidia-opencl.so.1 > /etc/OpenCL/vendors" in ulpscope("devices", env=env).out
 
 
+def test_a_vendors_own_libopencl_needs_no_icd():
+    vendors = drivers()["OCL_ICD_VENDORS"]
+    env = {"OCL_ICD_VENDORS": "", "OPENCL_VENDOR_PATH": vendors, "LD_PRELOAD": FAULTY_DRIVER}
+    env["ASAN_OPTIONS"] = "verify_asan_link_order=0"
+    outcome = run(MY_GEMM, SMALL, env=env)
+    assert (outcome.statuses, outcome.err) == (["pass"], "")
+    for name in ("first", "second"):
+        Path(f"vendors/{name}.icd").write_text(f"lib{name}.so")
+    assert run(MY_GEMM, SMALL, env=env).statuses == ["pass"]
+
+
 def test_one_driver_under_two_names_is_one_device():
     library = Path("/etc/OpenCL/vendors/pocl.icd").read_text().strip()
     assert "#2" not in ulpscope("devices", env=drivers(library, "libpocl.so.2")).out
@@ -191,10 +202,10 @@ def test_a_full_disk_is_an_error_and_loses_nothing():
     assert outcome.code == 2 and "No space left" in outcome.err
     before = Path("run.json").read_bytes()
     outcome = ulpscope(
-        "report", "run.json", "--json", "run.json",
+        "report", shutil.copy("run.json", "copy.json"), "--json", "run.json",
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100)),
     )  # fmt: skip
-    assert outcome.code == 2 and Path("run.json").read_bytes() == before
+    assert "File too large" in outcome.err and Path("run.json").read_bytes() == before
     assert not list(Path().glob(".ulpscope*"))
     with open("/dev/full", "w") as full:
         assert (
