@@ -32,7 +32,6 @@ struct Contract {
   size_t mode = 0;  // Among the operation's.
   std::vector<OperandSpec> operands;
   Claim claim;
-  bool finite_only = false;
   Scalar alpha{false, 1}, beta{false, 0};
   bool has_bias = false;
   bool bias_by_row = false;  // It has a value for each row of the output, not each column.

@@ -1,7 +1,7 @@
 #include "ulpscope/compare/check.h"
 #include "ulpscope/base/float_mode.h"
 
-#include "ulpscope/compare/verdict/judge.h"
+#include "ulpscope/compare/verdict/remedy.h"
 
 namespace ulpscope {
 
@@ -9,9 +9,17 @@ Verdict check(const Operands& operands, const Tensor& got, const CheckOptions& o
   const StandardFloats standard;
   require_output_fits(operands, got);
   // Integer operands need no claim, and so may keep the default.
-  if (!is_integer(got.type)) require_accumulator(options.claim.accumulate, got.type);
-  return judge(solve(operands, options.pool), {options.claim, options.flush, options.flush}, got,
-               options.pool, {.thorough = true});
+  if (!is_integer(got.type)) require_claim_fits(options.claim, got.type);
+  const Problem problem = solve(operands, options.pool);
+  std::vector<Arithmetic> tried{{options.claim, options.flush, options.flush}};
+  if (options.usual_claims && problem.rounds() && options.claim.rounding == Rounding::nearest) {
+    const Product product = as_product(operands);
+    // Tensor cores take factors of 16 bits or fewer.
+    if (std::max(bit_width(product.a.type), bit_width(product.b.type)) <= 16) {
+      tried.emplace_back(tried[0]).claim.rounding = Rounding::truncate;
+    }
+  }
+  return judge_by_any(problem, tried, got, options.pool);
 }
 
 }  // namespace ulpscope

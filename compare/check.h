@@ -17,6 +17,9 @@ struct CheckOptions {
   pthreadpool_t pool = nullptr;  // Null runs on the calling thread.
   Tensor bias = {};              // Of a product: n values, or a column of m.
   Activation activation = {};
+  // Also tries the other arithmetics that are usual for the operands' types, as `ulpscope compare`
+  // does when it is given no claim. The verdict's `claim` is the strictest that fits.
+  bool usual_claims = false;
 };
 
 // The verdict, with every figure that `verdict_text` shows.

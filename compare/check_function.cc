@@ -147,7 +147,7 @@ Contract contract_of(const FunctionCheckOptions& options) {
   require_operands_fit(contract);
   const Type output = contract.operands.back().type;
   if (is_integer(output)) contract.claim.accumulate = usual_accumulator(output);
-  require_accumulator(contract.claim.accumulate, output);
+  require_claim_fits(contract.claim, output);
   return contract;
 }
 

@@ -48,11 +48,11 @@ class Reader {
  public:
   Reader(const toml::table& file, Operations operations, Kernel& kernel)
       : file_(file), kernel_(kernel), contract_(kernel.contract) {
-    require_known_keys(file,
-                       {"op",         "source", "include",  "options",    "defines",  "let",
-                        "extensions", "device", "requires", "accumulate", "rounding", "inputs",
-                        "finite",     "alpha",  "beta",     "bias",       "mode",     "operands",
-                        "scratch",    "launch", "variant",  "activation"});
+    require_known_keys(
+        file, {"op",         "source",   "include",  "options",    "defines",  "let",
+               "extensions", "device",   "requires", "accumulate", "rounding", "inputs",
+               "partials",   "products", "finite",   "alpha",      "beta",     "bias",
+               "mode",       "operands", "scratch",  "launch",     "variant",  "activation"});
     const std::string op = as_string(required(file, "op"));
     contract_.op = located(*file.get("op"), [&] { return find_operation(operations, op); });
     kernel.device = string_at(file, "device");
@@ -230,13 +230,17 @@ class Reader {
     }
     located(blamed, [&] { require_operands_fit(contract_); });
     Claim& claim = contract_.claim;
-    claim = {usual_accumulator(output), enum_at<Rounding>(file_, "rounding"),
-             enum_at<Inputs>(file_, "inputs")};
+    claim = {usual_accumulator(output),
+             enum_at<Rounding>(file_, "rounding"),
+             enum_at<Inputs>(file_, "inputs"),
+             enum_at<Partials>(file_, "partials"),
+             enum_at<Products>(file_, "products"),
+             bool_at(file_, "finite", false)};
     if (const toml::node* node = file_.get("accumulate")) {
       const std::string word = as_string(*node);
       claim.accumulate = located(*node, [&] { return parse_accumulator(word, output); });
     }
-    contract_.finite_only = bool_at(file_, "finite", false);
+    located(file_, [&] { require_claim_fits(claim, output); });
     if (const toml::node* node = file_.get("mode");
         node != nullptr && contract_.op->modes.empty()) {
       fail_at(*node, fmt::format("{} has no mode", name(contract_.op)));

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include <algorithm>
+#include <cmath>
 #include <cstring>
 #include <vector>
 
@@ -13,6 +14,7 @@
 #include "ulpscope/base/memory_limit.h"
 #include "ulpscope/reference/array_header.h"
 #include "ulpscope/reference/bits.h"
+#include "ulpscope/reference/format.h"
 
 namespace ulpscope {
 namespace {
@@ -112,6 +114,12 @@ Tensor with_type(Tensor tensor, bool opaque, std::optional<Type> type) {
   }
   if (!type || type == tensor.type) return tensor;
   if (is_integer(*type) && is_integer(tensor.type)) return repack(tensor, *type);
+  if (tensor.type == Type::f32 && !is_integer(*type) && bit_width(*type) == 16) {
+    if (const std::optional<Tensor> exact = narrow_exactly(tensor, *type)) return *exact;
+    throw Error(
+        fmt::format("the elements are f32, which cannot be taken as {0}: not all are values of {0}",
+                    name(*type)));
+  }
   if (!as_bits) {
     throw Error(fmt::format("the elements are {}, which cannot be taken as {}", name(tensor.type),
                             name(*type)));
@@ -137,6 +145,22 @@ Tensor read_array(const std::string& source, std::optional<Type> type) {
   } catch (const Error& error) {
     throw Error(fmt::format("{}: {}", path, error.what()));
   }
+}
+
+std::optional<Tensor> narrow_exactly(const Tensor& values, Type type) {
+  if (values.type != Type::f32) return std::nullopt;
+  Tensor result = make_tensor(type, values.shape);
+  result.column_major = values.column_major;
+  const std::span<const float> all = values.as<float>();
+  for (size_t first = 0; first < all.size(); first += kRun) {
+    const std::span<const float> run = all.subspan(first, std::min(kRun, all.size() - first));
+    double kept[kRun];
+    narrow(run, type, result.data(), first);
+    widen(result.data(), type, first, {kept, run.size()});
+    const auto same = [](double x, double y) { return x == y || (std::isnan(x) && std::isnan(y)); };
+    if (!std::equal(run.begin(), run.end(), kept, same)) return std::nullopt;
+  }
+  return result;
 }
 
 void write_npy(const std::filesystem::path& path, const Tensor& tensor) {

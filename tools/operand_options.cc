@@ -36,6 +36,24 @@ Tensor as_column(const Tensor& tensor) {
   return column;
 }
 
+// NumPy has no bf16, which is so often saved as its bits.
+void refuse_bits_among_floats(const Operands& operands, const Tensor& got = {}) {
+  std::string options;
+  bool has_floats = false;
+  const auto see = [&](const Tensor& tensor, std::string_view operand) {
+    if (tensor.empty()) return;
+    has_floats |= !is_integer(tensor.type);
+    if (tensor.type == Type::u16) options += fmt::format(" --type {}=bf16", operand);
+  };
+  for (size_t i = 0; i < operands.op->operands.size(); ++i)
+    see(operands.tensors[i], operands.op->operands[i]);
+  see(got, "got");
+  if (has_floats && !options.empty()) {
+    throw Error("uint16 and floating-point arrays do not go together; for bits of bf16, give" +
+                options);
+  }
+}
+
 }  // namespace
 
 std::vector<Option> OperandOptions::options() {
@@ -120,6 +138,7 @@ Operands OperandOptions::read() {
     const size_t number = index_of(op->operands, operand, fmt::format("{} operand", name(op)));
     operands.tensors[number] = read_array(source, type_of(operand));
   }
+  refuse_bits_among_floats(operands);
   b_is_vector_ = !files_.at("b").empty() && operands.tensors[1].shape.size() == 1;
   if (b_is_vector_) {
     for (const size_t i : {size_t{1}, output_operand(op)})
@@ -141,11 +160,13 @@ Shape OperandOptions::product_shape(const Operands& operands) const {
   return shape;
 }
 
-Tensor OperandOptions::read_output(Op op, const std::string& source) const {
+Tensor OperandOptions::read_output(const Operands& operands, const std::string& source) const {
+  const Op op = operands.op;
   std::optional<Type> type = type_of("got");
   if (!type) type = type_of(op->operands.back());
   if (!type && op->copies) type = type_of("input");
   const Tensor output = read_array(source, type);
+  refuse_bits_among_floats(operands, output);
   return b_is_vector_ ? as_column(output) : output;
 }
 

@@ -24,7 +24,7 @@ class OperandOptions {
   [[nodiscard]] Shape product_shape(const Operands& operands) const;
 
   // Reads an output, as `--type got=...` or the output's own name marks it.
-  [[nodiscard]] Tensor read_output(Op op, const std::string& source) const;
+  [[nodiscard]] Tensor read_output(const Operands& operands, const std::string& source) const;
 
   // These options again, for a command.
   [[nodiscard]] std::string flags() const;

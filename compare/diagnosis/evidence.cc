@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "ulpscope/compare/verdict/remedy.h"
+
 #include "ulpscope/compare/verdict/finding.h"
 
 namespace ulpscope {
@@ -40,19 +42,17 @@ std::vector<Change> changes_to(const Contract& contract, std::span<const Verdict
   }
   if (contract.op->copies || contract.claim.accumulate == Accumulate::i32) return changes;
   // A weaker claim hides many faults that it does not describe.
-  const auto shows_bits_of = [&](const Claim& claim) {
-    const int bits = kept_format(Type::f32, claim).precision;
-    return std::ranges::count(typical, bits, &Verdict::cause_bits) != 0;
+  const auto shows = [&](auto value, auto field) {
+    return std::ranges::count(typical, value, field) != 0;
   };
-  if (std::ranges::count(typical, Fault::infinity_to_nan, &Verdict::fault) != 0)
-    add("finite = true").finite_only = true;
-  add("rounding = \"truncate\"").claim.rounding = Rounding::truncate;
-  for (const Inputs inputs : {Inputs::tf32, Inputs::f16, Inputs::bf16}) {
-    if (!shows_bits_of({.inputs = inputs})) continue;
-    add(fmt::format("inputs = \"{}\"", name(inputs))).claim.inputs = inputs;
-  }
-  if (shows_bits_of({Accumulate::f16})) {
-    add("accumulate = \"f16\"").claim.accumulate = Accumulate::f16;
+  for (const auto& [claim, bits] : weakenings(contract.claim)) {
+    const bool is_half =
+        claim.inputs == contract.claim.inputs && bits == format_of(Type::f16).precision;
+    const bool is_shown = claim.finite != contract.claim.finite
+                              ? shows(Fault::infinity_to_nan, &Verdict::fault)
+                              : bits == 0 || shows(bits, &Verdict::cause_bits) ||
+                                    (is_half && shows(Fault::overflow, &Verdict::fault));
+    if (is_shown) add(as_keys(claim, contract.claim)).claim = claim;
   }
   return changes;
 }
@@ -83,12 +83,23 @@ std::string find_wrong_layout(const Subject& subject, const Attempt& attempt) {
 
 std::string suggest_change(const Subject& subject, std::span<const Case> failing,
                            std::span<const Verdict* const> typical, const Attempt& attempt) {
+  std::vector<Case> cases(failing.begin(), failing.end());
+  // Data that is made for narrow partials does not tell them from narrow sums, but a long sum does.
+  if (const Contract& contract = subject.contract(); !contract.op->copies) {
+    const std::optional<Case> test =
+        nearest_admitted(contract, {contract.op, make_sizes({8, 8, 8192}), Data::positive});
+    if (test) cases.push_back(*test);
+  }
   for (const Change& change : changes_to(subject.contract(), typical)) {
     const auto changed = subject.under(change.contract);
-    const auto passes = [&](const Case& test) {
-      return attempt(*changed, test).result.status == Status::pass;
+    size_t passes = 0;
+    const auto fails = [&](const Case& test) {
+      const Status status = attempt(*changed, test).result.status;
+      passes += size_t{status == Status::pass};
+      return is_failure(status);
     };
-    if (changed && std::ranges::all_of(failing, passes)) return change.text;
+    if (changed && std::ranges::none_of(cases, fails) && 2 * passes > failing.size())
+      return change.text;
   }
   return "";
 }

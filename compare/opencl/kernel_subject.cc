@@ -68,11 +68,14 @@ class LaunchedSubject : public Subject {
     Arithmetic arithmetic = Subject::arithmetic();
     arithmetic.flush_f32 |= flush || !own.f32.subnormals;
     arithmetic.flush_f16 |= flush || own.is_embedded || !halves.subnormals;
-    arithmetic.finite_only |=
+    arithmetic.claim.finite |=
         fast || has("-cl-finite-math-only") || !own.f32.specials || !halves.specials;
     // Where there is no rounding to nearest, the default is toward zero.
     arithmetic.truncate_f16 = !own.f16.rounds_to_nearest;
-    if (!own.f32.rounds_to_nearest) arithmetic.claim.rounding = Rounding::truncate;
+    // A kernel's own code may truncate at every step too, and exact data still shows lost bits.
+    if (!own.f32.rounds_to_nearest || arithmetic.claim.rounding == Rounding::truncate) {
+      arithmetic.claim.rounding = Rounding::toward_zero;
+    }
     return arithmetic;
   }
 

@@ -105,7 +105,7 @@ BaselineNews apply_baseline(const Baseline& baseline, Run& run) {
           const bool expected =
               is_bad(result->status) && known.status.value_or(result->status) == result->status;
           run.results[result - run.results.data()].known |= expected;
-          ran[test] |= result->status != Status::skip &&
+          ran[test] |= result->status != Status::skip && result->status != Status::inconclusive &&
                        (result->status != Status::not_run || known.status == Status::not_run);
         };
         if (ran.contains(result->test)) listed_as(result->test);

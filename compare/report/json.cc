@@ -38,11 +38,12 @@ void fields(auto& io, Is<Verdict> auto& v) {
       .sparse("where_kinds", v.places)
       .sparse("cause", v.cause)
       .sparse("cause_kind", v.fault)
-      .sparse("cause_bits", v.cause_bits)("outputs", v.metrics.count);
+      .sparse("cause_bits", v.cause_bits)
+      .sparse("remedy", v.remedy)("outputs", v.metrics.count);
   if (v.metrics.count == 0) return;
   io("max_ulp", v.metrics.ulp.max)("max_rel", v.metrics.relative.max);
   io("ulp", v.metrics.ulp)("rel", v.metrics.relative)("ulp_histogram", v.metrics.histogram);
-  io("wrong", v.wrong)("exact", v.exact)("unjudged", v.unjudged);
+  io("wrong", v.wrong)("exact", v.exact)("unjudged", v.unjudged).sparse("excused", v.excused);
   io("bound", v.bound)("bound_used", v.bound_used)("scaled_rms", v.scaled_rms);
   io.sparse("detectable", v.detectable).sparse("detectable_bits", v.detectable_bits);
   io.sparse("input_bits", v.input_bits)

@@ -16,7 +16,8 @@ void set(pugi::xml_node node, const char* key, const std::string& value) {
 
 // Of a result that did not pass.
 std::string outcome(const Result& result) {
-  if (result.status == Status::skip || result.known) return "skipped";
+  if (result.status == Status::skip || result.status == Status::inconclusive || result.known)
+    return "skipped";
   return result.status == Status::fail ? "failure" : "error";
 }
 
@@ -44,7 +45,10 @@ void add_case(const Result& result, pugi::xml_node test) {
   if (result.status == Status::pass) return;
   pugi::xml_node detail = test.append_child(outcome(result).c_str());
   set(detail, "message",
-      (result.known ? "known failure: " : "") + std::string(first_line(whole_reason(result))));
+      (result.known                            ? "known failure: "
+       : result.status == Status::inconclusive ? "inconclusive: "
+                                               : "") +
+          std::string(first_line(whole_reason(result))));
   if (outcome(result) == "skipped") return;
   set(detail, "type", std::string(name(result.status)));
   std::string text = whole_reason(result) + '\n';

@@ -48,11 +48,12 @@ std::string group_text(const Row& row, const FailureGroup& group) {
   return text + '\n';
 }
 
-// Why cases did not run: the commonest few reasons.
+// Why cases were not run or not judged: the commonest few reasons.
 std::string omissions_text(const Row& row) {
   std::map<std::string, size_t> counts;
   for (const Result* result : row.results) {
     if (result->status == Status::skip) ++counts["skipped: " + result->reason];
+    if (result->status == Status::inconclusive) ++counts["inconclusive: " + result->reason];
     if (result->status == Status::not_run) ++counts["not run: " + result->reason];
   }
   std::vector<std::pair<std::string, size_t>> ranked(counts.begin(), counts.end());
@@ -106,12 +107,15 @@ std::string findings_text(const std::vector<Finding>& findings) {
 
 std::string summary_line(const Run& run) {
   const Tally total = tally(run.results);
-  constexpr std::string_view kVerdicts[] = {"PASS", "FAIL", "NOTHING RAN"};
+  const size_t inconclusive = total.count(Status::inconclusive);
+  const std::string_view verdicts[] = {"PASS", "FAIL",
+                                       inconclusive != 0 ? "INCONCLUSIVE" : "NOTHING RAN"};
   const bool only_unfinished = total.failures() == 0 && total.count(Status::not_run) > total.known;
   std::string text =
       fmt::format("{}: {} passed, {} failed, {} skipped",
-                  only_unfinished ? "UNFINISHED" : kVerdicts[exit_code(run)],
+                  only_unfinished ? "UNFINISHED" : verdicts[exit_code(run)],
                   total.count(Status::pass), total.failures(), total.count(Status::skip));
+  if (inconclusive != 0) text += fmt::format(", {} inconclusive", inconclusive);
   if (total.count(Status::not_run) != 0) {
     text += fmt::format(", {} not run", total.count(Status::not_run));
   }
@@ -121,6 +125,7 @@ std::string summary_line(const Run& run) {
     text += fmt::format("{} {} findings, of which {} contradict what is reported or claimed",
                         run.results.empty() ? "" : ";", run.findings.size(), mismatches);
   }
+  if (total.excused != 0) text += fmt::format("; {} outputs were excused", total.excused);
   if (total.known != 0) text += fmt::format(" ({} known from the baseline)", total.known);
   return text;
 }

@@ -14,8 +14,8 @@
 namespace ulpscope {
 
 Names names_of(Status) {
-  static constexpr std::string_view kNames[] = {"pass",    "fail",        "skip",   "crash",
-                                                "timeout", "build_error", "not_run"};
+  static constexpr std::string_view kNames[] = {
+      "pass", "fail", "skip", "crash", "timeout", "build_error", "not_run", "inconclusive"};
   return kNames;
 }
 
@@ -37,7 +37,11 @@ void conclude(Result& result, Status status, std::string reason) {
 }
 
 void conclude(Result& result, Verdict verdict) {
-  conclude(result, verdict.passed() ? Status::pass : Status::fail, explanation(verdict));
+  conclude(result,
+           verdict.passed()   ? Status::pass
+           : verdict.failed() ? Status::fail
+                              : Status::inconclusive,
+           explanation(verdict));
   result.verdict = std::move(verdict);
 }
 
@@ -72,6 +76,7 @@ void Tally::add(const Result& result) {
   const Verdict& verdict = *result.verdict;
   ++measured;
   unjudged += size_t{verdict.unjudged != 0};
+  if (verdict.passed()) excused += verdict.excused;
   max_ulp = std::max(max_ulp, verdict.metrics.ulp.max);
   max_relative = std::max(max_relative, verdict.metrics.relative.max);
   bound_used = std::max(bound_used, verdict.bound_used);
@@ -85,7 +90,8 @@ size_t Tally::failures() const {
 std::string_view Tally::verdict() const {
   const size_t bad = failures() + count(Status::not_run);
   if (bad > known) return failures() != 0 ? "FAIL" : "not run";
-  return bad != 0 ? "known" : count(Status::pass) != 0 ? "pass" : "skip";
+  if (bad != 0) return "known";
+  return count(Status::pass) != 0 ? "pass" : count(Status::inconclusive) != 0 ? "no pass" : "skip";
 }
 
 Tally tally(const std::vector<Result>& results) {

@@ -12,11 +12,12 @@
 
 namespace ulpscope {
 
-enum class Status { pass, fail, skip, crash, timeout, build_error, not_run };
+enum class Status { pass, fail, skip, crash, timeout, build_error, not_run, inconclusive };
 Names names_of(Status);
 
 constexpr bool is_failure(Status status) {
-  return status != Status::pass && status != Status::skip && status != Status::not_run;
+  return status == Status::fail || status == Status::crash || status == Status::timeout ||
+         status == Status::build_error;
 }
 
 struct Timing {
@@ -111,16 +112,17 @@ const char* version();
 
 // A summary of several results.
 struct Tally {
-  std::array<size_t, 7> counts = {};  // By status.
+  std::array<size_t, 8> counts = {};  // By status.
   size_t known = 0;
   size_t measured = 0;
-  size_t unjudged = 0;  // Results in which the bound said nothing of some outputs.
+  size_t unjudged = 0;   // Results in which the bound said nothing of some outputs.
+  uint64_t excused = 0;  // Outputs, in results that passed.
   double max_ulp = 0, max_relative = 0, bound_used = 0;
 
   void add(const Result& result);
   [[nodiscard]] size_t count(Status status) const { return counts[static_cast<size_t>(status)]; }
   [[nodiscard]] size_t failures() const;
-  // "FAIL", "not run", "known", "pass" or "skip".
+  // "FAIL", "not run", "known", "pass", "no pass" (for inconclusive cases) or "skip".
   [[nodiscard]] std::string_view verdict() const;
 };
 
@@ -136,7 +138,7 @@ struct Row {
 // By device, then by kernel, each in order of first appearance.
 std::vector<Row> rows_of(const std::vector<Result>& results);
 
-// 0 if all that ran passed or is known to fail, 2 if nothing ran, and otherwise 1.
+// 0 if all that ran passed or is known to fail, 2 if nothing passed or failed, and otherwise 1.
 int exit_code(const Run& run);
 inline bool passed(const Run& run) { return exit_code(run) == 0; }
 

@@ -16,7 +16,7 @@ Recipe Subject::recipe(const Case& test) const { return recipe_of(contract(), te
 
 Arithmetic Subject::arithmetic() const {
   const Contract& own = contract();
-  Arithmetic arithmetic{.claim = own.claim, .finite_only = own.finite_only};
+  Arithmetic arithmetic{.claim = own.claim};
   for (const OperandSpec& spec : own.operands) {
     (&spec == &own.operands.back() ? arithmetic.image_output : arithmetic.image_input) |=
         spec.image;

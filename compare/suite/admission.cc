@@ -146,7 +146,9 @@ Recipe recipe_of(const Contract& contract, const Case& test) {
                 contract.has_bias,
                 contract.mode};
   std::ranges::transform(contract.operands, recipe.types.begin(), &OperandSpec::type);
-  recipe.claim = {contract.claim.accumulate, Rounding::nearest, contract.claim.inputs};
+  recipe.claim = contract.claim;
+  recipe.claim.rounding = Rounding::nearest;
+  recipe.claim.finite = false;
   recipe.bias_by_row = contract.bias_by_row;
   recipe.activation = contract.activation;
   const StackSizes stack = stack_sizes(contract.op, test.sizes);

@@ -21,12 +21,19 @@ struct Survey {
   double rms = 0;
 };
 
-Violation judge_accuracy(const Problem& problem, const Bound& bound, const MatrixView& got,
-                         const Survey& survey, pthreadpool_t pool);
+struct Scan;
 
-// Gives the verdict its figures of accuracy. Returns the precision that the error is like, if it is
-// all over the output and small enough to be one of precision.
-Cause measure_accuracy(const Problem& problem, const Bound& bound, const MatrixView& got,
-                       const Survey& survey, pthreadpool_t pool, Verdict& verdict);
+// For a result that is within the bound.
+Violation judge_accuracy(const Problem& problem, const Bound& bound, const MatrixView& got,
+                         const Scan& scan, pthreadpool_t pool);
+
+// Gives the verdict its figures of accuracy.
+void measure_accuracy(const Problem& problem, const Bound& bound, const MatrixView& got,
+                      const Survey& survey, pthreadpool_t pool, Verdict& verdict);
+
+// The precision that a measured verdict's error is like, if it is all over the output and small
+// enough to be one of precision.
+Cause likeness(const Problem& problem, const Bound& bound, const MatrixView& got,
+               const Survey& survey, pthreadpool_t pool, const Verdict& verdict);
 
 }  // namespace ulpscope

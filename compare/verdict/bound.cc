@@ -44,12 +44,12 @@ Bound::Bound(const Problem& problem, const Arithmetic& arithmetic, Type output)
       arithmetic_(arithmetic),
       product_(as_product(problem.operands)),
       accumulator_(accumulator_format(arithmetic.claim)),
+      sums_(sum_format(arithmetic.claim)),
       kept_(kept_format(Type::f32, arithmetic.claim)),
       output_(format_of(output)),
       narrows_(narrowed_format(arithmetic.claim).has_value()),
-      output_truncates_(
-          arithmetic.truncates() ||
-          ((arithmetic.image_output || arithmetic.truncate_f16) && output == Type::f16)),
+      output_truncates_(arithmetic.rounds_toward_zero(output_) ||
+                        (arithmetic.image_output && output == Type::f16)),
       unit_(std::ldexp(arithmetic.truncates() ? 2.0 : 1.0, -accumulator_.precision)) {
   // A term meets at most k + 3 roundings, and the reference as many of its own. Each of its three
   // factors may have been narrowed first.
@@ -60,11 +60,32 @@ Bound::Bound(const Problem& problem, const Arithmetic& arithmetic, Type output)
   for (const double scalar : {alpha, beta}) {
     if (scalar != 0) log_growth += std::log1p(slip(scalar, Type::f32) / scalar);
   }
+  underflow_ = 2 * roundings * underflow_step(accumulator_, arithmetic);
+  // A term is stored in its part, in the sum after each later part, and after alpha and beta * c.
+  const double stores = double(std::min(product_.a.cols, kMaxParts)) + 2;
+  for (const auto& [format, times] :
+       {std::pair{partial_format(claim()), stores}, {product_format(claim()), 1.0}}) {
+    if (!format) continue;
+    const double unit =
+        std::ldexp(arithmetic.rounds_toward_zero(*format) ? 2.0 : 1.0, -format->precision);
+    log_growth += times * std::log1p(unit);
+    underflow_ += (roundings + times) * underflow_step(*format, arithmetic);
+  }
   gamma_ = std::expm1(std::min(log_growth, 100.0));
-  underflow_ = 2 * roundings * underflow_step(accumulator_, arithmetic) * std::max(1.0, alpha);
+  underflow_ *= std::max(1.0, alpha);
   if (beta != 0) underflow_ += slip(0, product_.c.type) * std::max(1.0, beta);
   rows_ = describe(problem.magnitudes.rows, product_.a.type);
   cols_ = describe(problem.magnitudes.cols, product_.b.type);
+  const auto slips = [](const Lines& lines) { return std::ranges::max(lines.slip) > 0; };
+  flushes_inputs_ =
+      arithmetic.flush_f16 && arithmetic.flush_f32 && alpha == 1 && (slips(rows_) || slips(cols_));
+}
+
+double Bound::flushed_inputs(size_t row, size_t col) const {
+  // What is left covers a factor that is rounded or aligned instead.
+  const double kept = std::ldexp(2.0, -kept_.precision) + (arithmetic_.truncates() ? gamma_ : 0);
+  const double lost = rows_.slip[row] * cols_.sum[col] + cols_.slip[col] * rows_.sum[row];
+  return flushes_inputs_ ? lost * std::max(0.0, 1 - kept) : 0;
 }
 
 double Bound::slip(double value, Type type) const {
@@ -95,6 +116,7 @@ Bound::Lines Bound::describe(const std::vector<Line>& lines, Type type) const {
     const double lost = least < normal ? slip(least, type) : 0;
     const bool kept = lost == 0 && (!narrows_ || line.max / line.quantum < widest);
     result.sum.push_back(line.sum);
+    result.span.push_back(line.max / line.quantum);
     result.slip.push_back(lost);
     result.quantum.push_back(kept ? std::min(line.quantum, 0x1p200) : 0);
   }
@@ -115,12 +137,16 @@ HWY_INLINE void Bound::fill_run(size_t row, size_t col, size_t count,
   const double row_slip = rows_.slip[row], row_quantum = rows_.quantum[row];
   const double row_sum = rows_.sum[row] + row_slip * double(product_.a.cols);
   const double* const col_sums = &cols_.sum[col];
+  const double* const col_spans = &cols_.span[col];
   const double* const col_slips = &cols_.slip[col];
   const double* const col_quanta = &cols_.quantum[col];
   const double* const expected = &problem_.expected.as<double>()[row * product_.b.cols + col];
 
-  const double normal = accumulator_.min_normal(), kept_normal = kept_.min_normal();
-  const double capacity = std::ldexp(1.0, accumulator_.precision);
+  const double normal = sums_.min_normal(), kept_normal = kept_.min_normal();
+  const double capacity = std::ldexp(1.0, sums_.precision);
+  const std::optional<Format> products = product_format(claim());
+  const double row_span = rows_.span[row] * span_of(alpha);
+  const double term_capacity = products ? std::ldexp(1.0, products->precision) : kInfinity;
   const double kept_capacity = std::ldexp(1.0, kept_.precision);
   const double alpha_quantum =
       alpha != 0 && alpha < kept_normal ? 0 : std::min(quantum(alpha), 0x1p200);
@@ -140,7 +166,8 @@ HWY_INLINE void Bound::fill_run(size_t row, size_t col, size_t count,
 
     // Every partial sum is a multiple of the terms' quantum. If S spans fewer quanta than the
     // accumulator holds, and nothing underflows, no operation rounds.
-    const double factors = row_quantum * col_quanta[j];
+    const double factors =
+        row_span * col_spans[j] <= term_capacity ? row_quantum * col_quanta[j] : 0;
     const double terms =
         smaller(factors, factors * alpha_quantum) >= normal ? factors * alpha_quantum : 0;
     const double added = quantum(addend);
@@ -159,9 +186,9 @@ HWY_INLINE void Bound::fill_run(size_t row, size_t col, size_t count,
     allowances.scale[j] = scale;
     allowances.total[j] = error + stored;
     // Only the rounding that did happen counts here: the result is near the expected value.
-    allowances.absolute[j] =
-        lost +
-        smaller(stored, 2 * rounding * larger(binade(size), output_normal) * epsilon + flushed);
+    const double near_step = larger(binade(size), output_normal) * epsilon;
+    allowances.absolute[j] = lost + smaller(stored, 2 * rounding * near_step + flushed);
+    allowances.stored[j] = smaller(stored, near_step / 2 + flushed);
   }
 }
 
@@ -175,7 +202,7 @@ Allowance Bound::at(size_t row, size_t col) const {
   return {run.scale[0], run.absolute[0], run.total[0]};
 }
 
-bool Bound::excuses(size_t row, size_t col, double got) const {
+Excuse Bound::excuse(size_t row, size_t col, double got) const {
   const Line& a = problem_.magnitudes.rows[row];
   const Line& b = problem_.magnitudes.cols[col];
   const double alpha = std::abs(product_.alpha), beta = std::abs(product_.beta);
@@ -188,28 +215,37 @@ bool Bound::excuses(size_t row, size_t col, double got) const {
   const double largest_sum =
       std::max(allowance.scale, problem_.magnitudes.sums.matrix().at(row, col));
   const bool input_overflows = largest_input > kept_.max;
+  const std::optional<Format> products = product_format(claim());
   const bool sum_overflows =
-      largest_sum * (allowance.total == 0 ? 1 : 1 + gamma_) > accumulator_.max;
-  const bool output_overflows = std::abs(expected) + allowance.total >= output_.max;
+      largest_sum * (allowance.total == 0 ? 1 : 1 + gamma_) > sums_.max ||
+      (products && std::max(1.0, alpha) * a.max * b.max * (1 + gamma_) > products->max);
   const bool meets_specials = !a.finite || !b.finite || !std::isfinite(c);
 
-  if (arithmetic_.finite_only && (meets_specials || output_overflows)) return true;
+  if (claim().finite && meets_specials) return Excuse::granted;
   // BLAS lets alpha = 0 leave A and B unread, and f16alt cannot hold what is expected.
-  if (meets_specials && (alpha == 0 || !output_.has_specials)) return true;
-  if (input_overflows || sum_overflows) {
-    // Rounding toward zero overflows to a finite number, after which anything may follow.
-    const bool saturates = arithmetic_.truncates() || arithmetic_.finite_only ||
-                           (input_overflows && narrows_) || !output_.has_specials;
-    if (saturates || !std::isfinite(got)) return true;
-  }
-  if (std::isnan(expected)) return std::isnan(got);
-  if (std::isinf(expected)) {
-    // A factor that underflows to zero turns an infinite term into NaN.
-    return got == expected || (std::isnan(got) && rows_.slip[row] + cols_.slip[col] > 0);
-  }
+  if (meets_specials && (alpha == 0 || !output_.has_specials)) return Excuse::granted;
+  // Rounding toward zero overflows to a finite number, after which anything may follow.
+  const bool fits_overflow = !std::isfinite(got) || arithmetic_.truncates() ||
+                             arithmetic_.rounds_toward_zero(format_of(Type::f16)) ||
+                             claim().finite || (input_overflows && narrows_) ||
+                             !output_.has_specials;
+  if (fits_overflow && (input_overflows || (sum_overflows && !std::isfinite(expected))))
+    return Excuse::granted;
+  // A factor that underflows to zero turns an infinite term into NaN.
+  const bool may_be_nan =
+      std::isnan(expected) || (std::isinf(expected) && rows_.slip[row] + cols_.slip[col] > 0);
+  if (!std::isfinite(expected))
+    return got == expected || (may_be_nan && std::isnan(got)) ? Excuse::granted : Excuse::none;
+
+  // How far the exact result lies in the direction of the overflow.
+  const double along = claim().finite ? std::abs(expected) : std::copysign(1.0, got) * expected;
   const bool stops_at_max = output_truncates_ || !output_.has_specials;
-  return output_overflows && std::signbit(got) == std::signbit(expected) &&
-         (std::isinf(got) || (stops_at_max && std::abs(got) == output_.max));
+  const bool output_overflows =
+      along + allowance.total >= output_.max &&
+      (claim().finite || std::isinf(got) || (stops_at_max && std::abs(got) == output_.max));
+  if (output_overflows && along >= output_.max / 2) return Excuse::granted;
+  return output_overflows || (sum_overflows && fits_overflow) ? Excuse::if_sums_overflow
+                                                              : Excuse::none;
 }
 
 }  // namespace ulpscope

@@ -14,6 +14,7 @@ namespace ulpscope {
 struct Allowances {
   double scale[kRun];     // S: |alpha| * sum|a * b| + |beta * c|.
   double absolute[kRun];  // For underflow and for rounding to the output's type.
+  double stored[kRun];    // For that rounding alone, were it to nearest.
   double total[kRun];     // Zero where every order of summation gives the same value.
 };
 
@@ -21,6 +22,10 @@ struct Allowances {
 struct Allowance {
   double scale, absolute, total;
 };
+
+// Whether a value that is not within the allowance is legal all the same, because of infinities,
+// NaNs or overflow. Only an order of summation that overflows gives one of the last kind.
+enum class Excuse { none, granted, if_sums_overflow };
 
 class Bound {
  public:
@@ -32,19 +37,24 @@ class Bound {
   inline void fill_run(size_t row, size_t col, size_t count, Allowances& allowances) const;
   [[nodiscard]] Allowance at(size_t row, size_t col) const;
 
-  // Whether a value that is not within the allowance is legal all the same, because of infinities,
-  // NaNs or overflow.
-  [[nodiscard]] bool excuses(size_t row, size_t col, double got) const;
+  [[nodiscard]] Excuse excuse(size_t row, size_t col, double got) const;
+
+  // Whether there are subnormal factors that may count as zero as they stand, and the part of an
+  // output's absolute allowance that is for this alone.
+  [[nodiscard]] bool flushes_inputs() const { return flushes_inputs_; }
+  [[nodiscard]] double flushed_inputs(size_t row, size_t col) const;
 
   // The unit roundoff, and the bound as a share of S.
   [[nodiscard]] double unit() const { return unit_; }
   [[nodiscard]] double gamma() const { return gamma_; }
+  [[nodiscard]] const Arithmetic& arithmetic() const { return arithmetic_; }
   [[nodiscard]] const Claim& claim() const { return arithmetic_.claim; }
 
  private:
   // Of the rows of A, or the columns of B.
   struct Lines {
     std::vector<double> sum;
+    std::vector<double> span;     // How many quanta its largest value has.
     std::vector<double> slip;     // The most that underflow can change one of its values.
     std::vector<double> quantum;  // Zero if its values may not be taken in exactly.
   };
@@ -55,8 +65,8 @@ class Bound {
   const Problem& problem_;
   Arithmetic arithmetic_;
   Product product_;
-  Format accumulator_, kept_, output_;
-  bool narrows_, output_truncates_;
+  Format accumulator_, sums_, kept_, output_;
+  bool narrows_, output_truncates_, flushes_inputs_ = false;
   double unit_, gamma_, underflow_;
   Lines rows_, cols_;
 };

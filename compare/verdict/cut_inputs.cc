@@ -11,7 +11,6 @@
 #include <numeric>
 #include <set>
 
-#include "ulpscope/compare/verdict/arithmetic.h"
 #include "ulpscope/compare/verdict/emulation.h"
 #include "ulpscope/compare/verdict/numbers.h"
 #include "ulpscope/reference/parallel.h"
@@ -135,6 +134,14 @@ std::vector<Series> errors_of(const Product& product, Outputs outputs, size_t co
   return all;
 }
 
+Series seen_errors(Outputs outputs) {
+  Series errors;
+  for (const SampledOutput& output : outputs) {
+    errors.push_back((output.got - output.expected) / output.scale);
+  }
+  return centred(errors);
+}
+
 struct Match {
   int bits = 0;
   double slope = kInfinity;
@@ -144,11 +151,7 @@ struct Match {
 // Of the cuts that the errors follow with this significance, the nearest to them in size.
 Match find_cut(const Product& product, const Claim& claim, Outputs outputs, double significance,
                pthreadpool_t pool) {
-  Series errors;
-  for (const SampledOutput& output : outputs) {
-    errors.push_back((output.got - output.expected) / output.scale);
-  }
-  errors = centred(errors);
+  const Series errors = seen_errors(outputs);
   const std::vector<Series> predictions =
       errors_of(product, outputs, std::size(kCuts), pool,
                 [](const Terms& terms, const SampledOutput&, size_t cut) {
@@ -168,8 +171,9 @@ Match find_cut(const Product& product, const Claim& claim, Outputs outputs, doub
 
 }  // namespace
 
-CutInputs detect_cut_inputs(const Product& product, const Claim& claim, Outputs outputs,
+CutInputs detect_cut_inputs(const Product& product, const Arithmetic& arithmetic, Outputs outputs,
                             pthreadpool_t pool) {
+  const Claim& claim = arithmetic.claim;
   if (const int bits = bits_that_predict(product, outputs); bits != 0) return {bits, true};
   if (outputs.size() < kFirstLook ||
       find_cut(product, claim, outputs.first(kFirstLook), kWorthALook, pool).bits == 0) {
@@ -178,17 +182,32 @@ CutInputs detect_cut_inputs(const Product& product, const Claim& claim, Outputs 
   const Match cut = find_cut(product, claim, outputs, kBeyondChance, pool);
   if (cut.bits == 0) return {};
   // Adding a * 1 to a large sum rounds a, just as a cut would.
+  Arithmetic stepwise = arithmetic;
+  if (arithmetic.truncates()) stepwise.claim.rounding = Rounding::toward_zero;
   const auto legal_error = [&](const Terms& terms, const SampledOutput& output, size_t form) {
-    return emulate(terms, claim, legal_forms()[form]).value - output.expected;
+    return emulate(terms, stepwise, legal_forms(claim)[form]).value - output.expected;
   };
   const auto leans = [&](const Series& errors) {
     const Fit found = fit(errors, cut.predicted);
     return found.significance > kLegalSignificance && found.slope > kLegalSlope;
   };
   const std::vector<Series> legal =
-      errors_of(product, outputs, legal_forms().size(), pool, legal_error);
+      errors_of(product, outputs, legal_forms(claim).size(), pool, legal_error);
   if (std::ranges::any_of(legal, leans)) return {};
   return {cut.bits, cut.slope < kMostSlope};
+}
+
+bool follows_half_products(const Product& product, Outputs outputs, pthreadpool_t pool) {
+  const auto predict = [bits = format_of(Type::f16).precision](const Terms& terms,
+                                                               const SampledOutput&, size_t) {
+    double change = 0;
+    for (size_t t = 0; t < terms.size(); ++t)
+      change += round_bits(terms.a[t] * terms.b[t], bits, false) - terms.a[t] * terms.b[t];
+    return terms.alpha * change;
+  };
+  const Fit found = fit(seen_errors(outputs), errors_of(product, outputs, 1, pool, predict)[0]);
+  return found.significance > kBeyondChance && found.slope > kLeastSlope &&
+         found.slope < kMostSlope;
 }
 
 }  // namespace ulpscope

@@ -6,7 +6,7 @@
 
 #include <span>
 
-#include "ulpscope/base/claim.h"
+#include "ulpscope/compare/verdict/arithmetic.h"
 #include "ulpscope/reference/product.h"
 
 namespace ulpscope {
@@ -15,6 +15,7 @@ struct SampledOutput {
   size_t row, col;
   double got, expected, scale;
   double excess = 0;      // As `excess` gives it.
+  double absolute = 0;    // The allowance that was taken off for it.
   double tolerance = -1;  // Of a wrong output: how near a prediction must come to explain it.
 };
 
@@ -30,7 +31,11 @@ struct CutInputs {
 
 // The cut that predicts each output to its tolerance, or else the one whose prediction the errors
 // follow, if no legal form's do. Otherwise no bits.
-CutInputs detect_cut_inputs(const Product& product, const Claim& claim,
+CutInputs detect_cut_inputs(const Product& product, const Arithmetic& arithmetic,
                             std::span<const SampledOutput> outputs, pthreadpool_t pool);
+
+// Whether the errors follow what rounding each product to half predicts.
+bool follows_half_products(const Product& product, std::span<const SampledOutput> outputs,
+                           pthreadpool_t pool);
 
 }  // namespace ulpscope

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "ulpscope/compare/verdict/arithmetic.h"
 #include "ulpscope/compare/verdict/numbers.h"
 
 namespace ulpscope {
@@ -12,6 +11,11 @@ namespace {
 using Twist = Form::Twist;
 
 constexpr size_t kMaxLanes = 256;
+// Contiguous parts. A sum that starts from the addend is only ever split in this way.
+constexpr Form kSplits[] = {{2, Twist::split},
+                            {8, Twist::split},
+                            {kMaxParts, Twist::split},
+                            {kMaxParts, Twist::addend_first}};
 
 // Rounds, and keeps account of the error to expect: a rounding to nearest is off by anything within
 // half a step, and truncations lean one way.
@@ -51,7 +55,7 @@ Terms terms_of(const Product& product, size_t row, size_t col) {
   return terms;
 }
 
-std::span<const Form> legal_forms() {
+std::span<const Form> legal_forms(const Claim& claim) {
   static const std::vector<Form> kForms = [] {
     std::vector<Form> forms{{}};
     for (const Twist twist : {Twist::addend_first, Twist::reversed, Twist::unfused,
@@ -61,13 +65,25 @@ std::span<const Form> legal_forms() {
     for (const size_t lanes : {2, 3, 4, 5, 6, 7, 8, 16, 32, 64, 128, int{kMaxLanes}}) {
       forms.push_back({lanes});
     }
+    forms.insert(forms.end(), std::begin(kSplits), std::end(kSplits));
     return forms;
   }();
-  return kForms;
+  // Contiguous parts make less error than the plain loop, unless they are stored.
+  return std::span(kForms).first(kForms.size() - (partial_format(claim) ? 0 : std::size(kSplits)));
 }
 
-Emulated emulate(const Terms& terms, const Claim& claim, const Form& form) {
-  Rounder round(accumulator_format(claim).precision, claim.rounding == Rounding::truncate);
+Emulated emulate(const Terms& terms, const Arithmetic& arithmetic, const Form& form) {
+  const Claim& claim = arithmetic.claim;
+  const auto rounder = [&](const Format& format) {
+    return Rounder(format.precision, arithmetic.rounds_toward_zero(format));
+  };
+  const Format accumulator = accumulator_format(claim);
+  const std::optional<Format> partials = partial_format(claim), products = product_format(claim);
+  Rounder round = rounder(accumulator), round_part = rounder(partials.value_or(accumulator)),
+          round_term = rounder(products.value_or(accumulator));
+  const auto store = [&](double value, double weight) {
+    return partials ? round_part(value, weight) : value;
+  };
   const int kept = kept_format(Type::f32, claim).precision;
   Rounder narrow(kept, form.twist != Twist::round_inputs);
   const auto input = [&](double value, double weight) {
@@ -84,22 +100,29 @@ Emulated emulate(const Terms& terms, const Claim& claim, const Form& form) {
   double sums[kMaxLanes];
   std::fill_n(sums, form.lanes, 0.0);
   sums[0] = addend_first ? addend : 0;
+  const bool splits = form.twist == Twist::split || (addend_first && form.lanes > 1);
+  const bool rounds_terms = products || form.twist == Twist::unfused;
   for (size_t i = 0, lane = 0; i < terms.size();
        ++i, lane = lane + 1 == form.lanes ? 0 : lane + 1) {
+    if (splits) lane = i * form.lanes / terms.size();
     const size_t t = form.twist == Twist::reversed ? terms.size() - 1 - i : i;
     double a = input(terms.a[t], alpha * terms.b[t]), b = input(terms.b[t], alpha * terms.a[t]);
     if (on_a && alpha != 1) a = round(alpha * a, b);
     if (on_b && alpha != 1) b = round(alpha * b, a);
-    const double term = form.twist == Twist::unfused ? round(a * b, weight) : a * b;
+    const double term = rounds_terms ? round_term(a * b, weight) : a * b;
     if (term != 0) sums[lane] = round(sums[lane] + term, weight);
   }
-  double sum = sums[0];
-  for (size_t lane = 1; lane < std::min(form.lanes, terms.size()); ++lane) {
-    sum = round(sum + sums[lane], weight);
+  double sum = store(sums[0], weight);
+  for (size_t lane = 1; lane < form.lanes; ++lane) {
+    if (lane >= terms.size() && sums[lane] == 0) continue;
+    sum = round(sum + store(sums[lane], weight), weight);
+    if (form.lanes <= kMaxParts) sum = store(sum, weight);
   }
-  if (weight != 1) sum = round(weight * sum, 1);
-  if (!addend_first && addend != 0) sum = round(sum + addend, 1);
-  return {sum, std::max(std::hypot(round.spread(), narrow.spread()), round.lean())};
+  if (weight != 1) sum = store(round(weight * sum, 1), 1);
+  if (!addend_first && addend != 0) sum = store(round(sum + addend, 1), 1);
+  const double spread = std::hypot(std::hypot(round.spread(), narrow.spread()), round_part.spread(),
+                                   round_term.spread());
+  return {sum, std::max(spread, round.lean() + round_part.lean() + round_term.lean())};
 }
 
 }  // namespace ulpscope

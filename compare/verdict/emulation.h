@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "ulpscope/base/claim.h"
+#include "ulpscope/compare/verdict/arithmetic.h"
 #include "ulpscope/reference/product.h"
 
 namespace ulpscope {
@@ -22,21 +22,39 @@ Terms terms_of(const Product& product, size_t row, size_t col);
 
 // One way to add up the terms.
 struct Form {
-  enum class Twist { none, reversed, unfused, addend_first, alpha_on_a, alpha_on_b, round_inputs };
-  size_t lanes = 1;  // Term t goes into partial sum t % lanes.
+  enum class Twist {
+    none,
+    reversed,
+    unfused,
+    addend_first,
+    alpha_on_a,
+    alpha_on_b,
+    round_inputs,
+    split
+  };
+  size_t lanes = 1;  // Term t goes into partial sum t % lanes, or if split, into t * lanes / k.
   Twist twist = Twist::none;
 };
 
 // The plain loop is first.
-std::span<const Form> legal_forms();
+std::span<const Form> legal_forms(const Claim& claim);
 
 struct Emulated {
   double value;
   double likely_error;  // What to expect, from the sizes of the values that were rounded.
 };
 
-// Computes one output in the claimed arithmetic. Exponents are unlimited: underflow and overflow
-// are the bound's business.
-Emulated emulate(const Terms& terms, const Claim& claim, const Form& form);
+// Computes one output in the claimed arithmetic, but with no tensor core. Exponents are unlimited:
+// underflow and overflow are the bound's business.
+Emulated emulate(const Terms& terms, const Arithmetic& arithmetic, const Form& form);
+
+// Whether some legal form comes near enough to the largest number for another order to pass it.
+bool may_overflow(const Terms& terms, const Claim& claim, const Format& output);
+
+// The most that is likely to be lost if factors below these numbers count as zero.
+double flush_allowance(const Terms& terms, double a_normal, double b_normal);
+
+// The most that tensor cores are likely to lose, beyond what rounding to nearest does.
+double truncation_allowance(const Terms& terms, int precision);
 
 }  // namespace ulpscope

@@ -68,8 +68,11 @@ enum class Fault : uint8_t {
   scalars_cut,
   inputs_cut,
   values_cut,
+  products_cut,
   narrow_sums,
   imprecise,
+  saved_wide,
+  saved_as_bits,
   wrong_mode,
   bits_changed,
   low_bits_lost,
@@ -112,7 +115,10 @@ struct Breach {
 };
 
 // The outputs over which the accuracy layer took an error.
-enum class Region { all, row, column, element };
+enum class Region { all, row, column, element, overflow };
+
+// Why a result could not be told from garbage.
+enum class Doubt { none, excused, zeros_pass, far };
 
 struct Violation {
   Rule rule = Rule::none;
@@ -124,12 +130,14 @@ struct Violation {
   Region region = Region::all;
   size_t row = 0, col = 0;
   Breach breach = {};
+  Doubt doubt = Doubt::none;
 
   explicit operator bool() const { return rule != Rule::none; }
 };
 
 // Sets the rule, the kinds and the words. The verdict has its metrics.
 void put_into_words(const Violation& violation, bool second_run, Verdict& verdict);
+void set_cause(const Cause& cause, Verdict& verdict);
 std::string describe(const Pattern& pattern);
 
 }  // namespace ulpscope

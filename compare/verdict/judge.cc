@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "ulpscope/compare/problem/behaviour.h"
+#include "ulpscope/compare/verdict/garbage.h"
 #include "ulpscope/compare/verdict/location.h"
 #include "ulpscope/compare/verdict/scan.h"
 
@@ -81,9 +82,11 @@ Verdict judge(const Problem& problem, const Arithmetic& arithmetic, const Tensor
                   .wrong = scan.wrong.size(),
                   .exact = scan.exact,
                   .unjudged = scan.unjudged,
+                  .excused = scan.excused,
                   .bound = bound ? bound->gamma() : 0,
                   .bound_used = scan.bound_used,
                   .scaled_rms = std::sqrt(scan.scaled_squares / double(got.count()))};
+  if (bound) verdict.claim = arithmetic.claim;
   const std::vector<size_t> unwritten = unwritten_among(scan.wrong, got, options.poison);
   std::vector<size_t> shown = unwritten;
   if (shown.empty()) {
@@ -108,16 +111,24 @@ Verdict judge(const Problem& problem, const Arithmetic& arithmetic, const Tensor
   } else if (!scan.wrong.empty()) {
     violation = wrong_values(problem, bound.get(), got, scan, verdict.worst[0], options);
   } else if (bound) {
-    violation = judge_accuracy(problem, *bound, got.matrix(), scan.survey, pool);
-    if (violation) verdict.worst = {element_at(expected, got, scan.survey.element)};
+    violation = judge_accuracy(problem, *bound, got.matrix(), scan, pool);
+    const bool is_one = violation.region == Region::element || violation.region == Region::overflow;
+    const size_t worst =
+        is_one ? violation.row * got.shape.back() + violation.col : scan.survey.element;
+    if (violation) verdict.worst = {element_at(expected, got, worst)};
+  }
+  if (const Doubt doubt =
+          violation ? Doubt::none : find_doubt(problem, bound.get(), got, scan, pool);
+      doubt != Doubt::none) {
+    violation = {.rule = Rule::inconclusive, .doubt = doubt};
   }
 
   const bool is_imprecise =
       violation.rule == Rule::accuracy || (violation.rule == Rule::bound && !violation.cause);
   if (bound && (is_imprecise || options.thorough)) {
-    const Cause likeness =
-        measure_accuracy(problem, *bound, got.matrix(), scan.survey, pool, verdict);
-    if (is_imprecise && !violation.cause) violation.cause = likeness;
+    measure_accuracy(problem, *bound, got.matrix(), scan.survey, pool, verdict);
+    if (is_imprecise && !violation.cause)
+      violation.cause = likeness(problem, *bound, got.matrix(), scan.survey, pool, verdict);
     if (violation.cause.fault == Fault::inputs_cut) verdict.input_bits = violation.cause.bits;
   }
   if (violation) put_into_words(violation, options.second_run, verdict);

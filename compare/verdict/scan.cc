@@ -38,7 +38,9 @@ HWY_FLATTEN double survey_run(const double* got, const double* expected,
                               double least_normal, float* columns, Scan& scan) {
   double used = scan.bound_used, max = 0, squares = 0, scaled_squares = 0, excesses[kRun];
   uint64_t exact = 0, unjudged = 0;
-#pragma omp simd reduction(max : used, max) reduction(+ : squares, scaled_squares, exact, unjudged)
+  double judged = 0, values = 0, value_squares = 0, errors = 0, error_squares = 0;
+#pragma omp simd reduction(max : used, max) reduction(+ : squares, scaled_squares, exact, unjudged) \
+    reduction(+ : judged, values, value_squares, errors, error_squares)
   for (size_t j = 0; j < count; ++j) {
     const double difference = std::abs(got[j] - expected[j]);
     const double error = difference < kInfinity ? difference : 0;
@@ -53,7 +55,16 @@ HWY_FLATTEN double survey_run(const double* got, const double* expected,
     max = larger(excesses[j], max);
     squares += excesses[j] * excesses[j];
     columns[j] += float(excesses[j] * excesses[j]);
+    const double value = difference < kInfinity ? expected[j] : 0;
+    const double beyond =
+        std::copysign(larger(error - allowances.stored[j], 0), got[j] - expected[j]);
+    judged += difference < kInfinity ? 1 : 0;
+    values += value;
+    value_squares += value * value;
+    errors += beyond;
+    error_squares += beyond * beyond;
   }
+  scan.moments += {judged, values, value_squares, errors, error_squares};
   scan.bound_used = used;
   scan.exact += exact;
   scan.unjudged += unjudged;
@@ -76,13 +87,13 @@ HWY_EXPORT(survey_run);
 
 namespace {
 
-constexpr size_t kMaxParts = 64;
+constexpr size_t kMaxScans = 64;
 
-// Splits `count` units of `size` elements among at most kMaxParts scans, and merges those in order.
+// Splits `count` units of `size` elements among at most kMaxScans scans, and merges those in order.
 // The split does not depend on the pool, so neither does the result.
 Scan scan_in_parts(Type type, size_t count, size_t size, pthreadpool_t pool,
                    const std::function<void(size_t, size_t, size_t, Scan&)>& body) {
-  const size_t grain = std::max(1 + (1 << 15) / size, ceil_div(count, kMaxParts));
+  const size_t grain = std::max(1 + (1 << 15) / size, ceil_div(count, kMaxScans));
   std::vector<Scan> parts(ceil_div(count, grain), Scan(type));
   parallel_for(pool, count, grain, [&](size_t begin, size_t end) {
     body(begin / grain, begin, end, parts[begin / grain]);
@@ -93,6 +104,9 @@ Scan scan_in_parts(Type type, size_t count, size_t size, pthreadpool_t pool,
     all.wrong.insert(all.wrong.end(), part.wrong.begin(), part.wrong.end());
     for (const auto& [score, index] : part.worst.top()) all.worst.offer(score, index);
     for (const auto& [score, index] : part.worst_wrong.top()) all.worst_wrong.offer(score, index);
+    all.overflowed.insert(all.overflowed.end(), part.overflowed.begin(), part.overflowed.end());
+    all.excused += part.excused;
+    all.moments += part.moments;
     all.exact += part.exact;
     all.unjudged += part.unjudged;
     all.bound_used = std::max(all.bound_used, part.bound_used);
@@ -145,32 +159,38 @@ Scan scan_rounded(const Problem& problem, const Bound& bound, const Tensor& got,
   const size_t m = matrix.rows, n = matrix.cols;
   const double least_normal = format_of(got.type).min_normal();
   std::vector<float> rows(m);
-  std::vector<std::vector<float>> columns(kMaxParts);
+  std::vector<std::vector<float>> columns(kMaxScans);
   Scan all =
       scan_in_parts(got.type, m, n, pool, [&](size_t part, size_t begin, size_t end, Scan& scan) {
         columns[part].resize(n);
         Allowances allowances;
-        double values[kRun];
+        double values[kRun], judged[kRun];
         for (size_t row = begin; row < end; ++row) {
           for (size_t col = 0; col < n; col += kRun) {
             const size_t count = std::min(kRun, n - col), first = row * n + col;
             const double* const expected = &problem.expected.as<double>()[first];
             matrix.read_run(row, col, {values, count});
+            std::copy_n(values, count, judged);
             bound.fill(row, col, count, allowances);
             size_t outside =
                 HWY_DYNAMIC_DISPATCH(count_outside)(values, expected, allowances.total, count);
             for (size_t j = 0; outside != 0; ++j) {
               if (HWY_NAMESPACE::is_within(values[j], expected[j], allowances.total[j])) continue;
               --outside;
-              if (!holds_poison(got, first + j, values[j], poison) &&
-                  bound.excuses(row, col + j, values[j])) {
-                values[j] = expected[j];  // A legal overflow or NaN is no error to measure.
-              } else {
+              const Excuse excuse = holds_poison(got, first + j, values[j], poison)
+                                        ? Excuse::none
+                                        : bound.excuse(row, col + j, values[j]);
+              if (excuse == Excuse::none) {
                 scan.wrong.push_back(first + j);
+                continue;
               }
+              if (excuse == Excuse::if_sums_overflow) scan.overflowed.push_back(first + j);
+              // The right infinity or NaN needs no excuse.
+              scan.excused += uint64_t{std::abs(ulp_error(values[j], expected[j], got.type)) > 1};
+              judged[j] = NAN;
             }
             rows[row] +=
-                float(HWY_DYNAMIC_DISPATCH(survey_run)(values, expected, allowances, first, count,
+                float(HWY_DYNAMIC_DISPATCH(survey_run)(judged, expected, allowances, first, count,
                                                        least_normal, &columns[part][col], scan));
             measure({values, count}, expected, first, scan);
           }
@@ -210,7 +230,7 @@ Scan scan_bits(const Tensor& expected, const Arithmetic& arithmetic, const Tenso
             }
             if (!holds_poison(got, index, values[j], poison) &&
                 image_excuses(arithmetic, type, values[j], wanted[j])) {
-              values[j] = wanted[j];
+              scan.excused += uint64_t{!std::isnan(values[j])};
             } else {
               scan.wrong.push_back(index);
             }

@@ -22,15 +22,27 @@ class Ranking {
   std::vector<std::pair<double, size_t>> top_;
 };
 
+// Sums over the finite outputs that were judged. An error is what the output's rounding leaves.
+struct Moments {
+  double count = 0, values = 0, value_squares = 0, errors = 0, error_squares = 0;
+
+  void operator+=(const Moments& other) {
+    *this = {count + other.count, values + other.values, value_squares + other.value_squares,
+             errors + other.errors, error_squares + other.error_squares};
+  }
+};
+
 struct Scan {
   explicit Scan(Type type) : metrics(type) {}
 
   MetricsBuilder metrics;
-  std::vector<size_t> wrong;  // Row-major indices, in order.
+  std::vector<size_t> wrong;       // Row-major indices, in order.
+  std::vector<size_t> overflowed;  // Likewise those that only an overflowing sum excuses.
   Ranking worst, worst_wrong;
-  uint64_t exact = 0, unjudged = 0;
+  uint64_t exact = 0, unjudged = 0, excused = 0;
   double bound_used = 0, scaled_squares = 0;
   Survey survey;
+  Moments moments;
 };
 
 // Both take a row-major `got`. Outputs that hold a NaN `poison` are wrong whatever is expected.

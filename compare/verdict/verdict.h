@@ -2,15 +2,16 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
-#include "ulpscope/base/names.h"
+#include "ulpscope/base/claim.h"
 #include "ulpscope/compare/verdict/metrics.h"
 
 namespace ulpscope {
 
-// What a failure broke.
+// What a failure broke, or why there is no pass.
 enum class Rule {
   none,
   launch,         // The driver refused or aborted it.
@@ -22,6 +23,7 @@ enum class Rule {
   special,        // An infinity or a NaN is missing or out of place.
   accuracy,       // The error is far more than the claimed arithmetic makes.
   repeatability,  // The first run passed and the second did not.
+  inconclusive,   // Nothing was broken, but garbage could not have been told from the result.
 };
 Names names_of(Rule);
 
@@ -47,16 +49,22 @@ struct Verdict {
   // The kinds of `where` and of `cause`, without their numbers.
   std::vector<Place> places;
   Fault fault = {};
-  int cause_bits = 0;  // The precision that the cause speaks of, if any.
+  int cause_bits = 0;          // The precision that the cause speaks of, if any.
+  std::optional<Claim> claim;  // What a floating-point result was held to. Runs store it once.
+  std::string
+      remedy;  // The options of `ulpscope compare` under which a failure would pass, if any.
 
   Metrics metrics;
   uint64_t wrong = 0;
   uint64_t exact = 0;     // Outputs that had no tolerance.
   uint64_t unjudged = 0;  // Outputs whose bound reaches S, and so says nothing.
-  double bound = 0;       // The proven bound as a share of S.
+  uint64_t excused =
+      0;             // Outputs that only overflow, an infinity or an image's flushing makes legal.
+  double bound = 0;  // The proven bound as a share of S.
   double bound_used = 0;  // The largest error as a share of its bound.
   double scaled_rms = 0;  // The RMS of error / S.
-  double detectable = 0;  // The least `scaled_rms` that would have failed. Thorough verdicts only.
+  // A further error of this share of S in every output would have failed. Thorough verdicts only.
+  double detectable = 0;
   double detectable_bits = 0;  // The same, as the bits of inputs that would cause it.
   // The bits of the inputs, or else of an in-order sum, that would explain the error, if there is
   // any.
@@ -66,6 +74,7 @@ struct Verdict {
   std::vector<std::string> map;  // A digit for each region of the output: 0 is right, 9 all wrong.
 
   [[nodiscard]] bool passed() const { return rule == Rule::none; }
+  [[nodiscard]] bool failed() const { return !passed() && rule != Rule::inconclusive; }
 };
 
 }  // namespace ulpscope

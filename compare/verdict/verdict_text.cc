@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <cmath>
 #include <utility>
 
 #include "ulpscope/base/layout.h"
@@ -16,6 +17,24 @@ std::string distribution_line(std::string_view label, const Distribution& d) {
                      short_number(d.p50), short_number(d.p90), short_number(d.p99));
 }
 
+std::string headline(const Verdict& verdict) {
+  if (!verdict.remedy.empty()) {
+    Verdict bare = verdict;
+    bare.remedy.clear();
+    return wrapped("FAIL: ", "not as claimed, but it passes with " + verdict.remedy) +
+           wrapped("  reason    ", explanation(bare));
+  }
+  if (!verdict.passed())
+    return wrapped(verdict.failed() ? "FAIL: " : "INCONCLUSIVE: ", explanation(verdict));
+  const uint64_t count = verdict.metrics.count;
+  return wrapped("PASS: ",
+                 verdict.excused == 0
+                     ? fmt::format("all {} outputs are as the claimed arithmetic allows", count)
+                     : fmt::format("{} of {} outputs are as the claimed arithmetic allows, and {} "
+                                   "are excused by overflow or infinities",
+                                   count - verdict.excused, count, verdict.excused));
+}
+
 }  // namespace
 
 std::string explanation(const Verdict& verdict) {
@@ -23,7 +42,7 @@ std::string explanation(const Verdict& verdict) {
   for (const std::string* part : {&verdict.where, &verdict.cause}) {
     if (!part->empty()) text += "; " + *part;
   }
-  return text;
+  return verdict.remedy.empty() ? text : text + "; it passes with " + verdict.remedy;
 }
 
 std::vector<std::string> element_lines(const Verdict& verdict) {
@@ -39,10 +58,12 @@ std::vector<std::string> element_lines(const Verdict& verdict) {
 }
 
 std::string verdict_text(const Verdict& verdict) {
-  std::string text =
-      verdict.passed() ? fmt::format("PASS: all {} outputs are as the claimed arithmetic allows\n",
-                                     verdict.metrics.count)
-                       : wrapped("FAIL: ", explanation(verdict));
+  std::string text = headline(verdict);
+  if (verdict.claim) {
+    const std::string options = as_options(*verdict.claim);
+    text += wrapped("  claim     ",
+                    describe(*verdict.claim) + (options.empty() ? "" : " (" + options + ')'));
+  }
   text += distribution_line("ULP", verdict.metrics.ulp) +
           distribution_line("relative", verdict.metrics.relative);
   if (verdict.exact == verdict.metrics.count) {
@@ -63,12 +84,12 @@ std::string verdict_text(const Verdict& verdict) {
                                     : fmt::format("; it behaves like about {:.0f} bits in an "
                                                   "in-order sum, or {:.0f} bits in the inputs",
                                                   verdict.sum_bits, verdict.input_bits)));
-    text += wrapped(
-        "  detects   ",
-        fmt::format(
-            "the smallest error that this data could have shown by its size is {} of S in RMS, "
-            "as from inputs of {:.0f} bits, beyond any rounding to a narrower output",
-            short_number(verdict.detectable), verdict.detectable_bits));
+    // The figure is rounded up, so that it stays true.
+    text +=
+        wrapped("  detects   ", fmt::format("a further error of {} of S in every output would have "
+                                            "failed; that is as from inputs of {:.0f} bits",
+                                            short_number(1.005 * verdict.detectable),
+                                            std::floor(verdict.detectable_bits)));
   }
   std::string_view label = "worst";
   for (const std::string& line : element_lines(verdict)) {

@@ -74,13 +74,21 @@ constexpr Wording kFaults[] = {
     {"scalars_cut", "alpha or beta is cut to about {bits} bits", true},
     {"inputs_cut", "inputs are cut to about {bits} bits"},
     {"values_cut", "inputs, products or results are cut to about {bits} bits", true},
+    {"products_cut", "products are rounded to about {bits} bits"},
     {"narrow_sums", "sums keep only about {bits} bits"},
     {"imprecise", "it behaves like about {bits} bits in the inputs, or {x:.0f} in the sums", true},
+    {"saved_wide", "every output is a value of {0}, as if it had been widened to be saved"},
+    {"saved_as_bits", "the uint16 elements are the bits of {0} values"},
     {"wrong_mode", "{0} where {1} was claimed"},
     {"bits_changed", "arithmetic changes the sign of a zero or the bits of a NaN"},
     {"low_bits_lost", "values lose their low bits"},
     {"wrong_element", "the wrong element is copied: output [{0}] holds input [{1}], not [{2}]"}};
 static_assert(std::size(kFaults) == size_t(Fault::wrong_element) + 1);
+
+constexpr std::string_view kDoubts[] = {
+    "", "overflow, infinities or flushing excuse every output that could tell",
+    "on this data, the claim would let even zeros pass",
+    "the claim allows its errors, but they are as large as the outputs or their differences"};
 
 template <const auto& kTable>
 Names names_in() {
@@ -116,6 +124,9 @@ std::string describe(const Breach& b) {
 }
 
 std::string inaccuracy(const Violation& v) {
+  if (v.region == Region::overflow)
+    return fmt::format("the output at [{}, {}] overflows, though no legal order comes near to that",
+                       v.row, v.col);
   if (v.times == 0) return "output by output, the error is what narrower inputs would cause";
   constexpr std::string_view kRegions[] = {"RMS error", "error in row {0}", "error in column {1}",
                                            "error at [{0}, {1}]"};
@@ -138,6 +149,8 @@ std::string reason_for(const Violation& violation, uint64_t outputs) {
       return share + " are wrong, with an infinity or a NaN out of place or missing";
     case Rule::accuracy:
       return "less accurate than claimed: " + inaccuracy(violation);
+    case Rule::inconclusive:
+      return fmt::format("it cannot be told from garbage: {}", kDoubts[size_t(violation.doubt)]);
     default:
       return describe(violation.breach);
   }
@@ -147,8 +160,8 @@ std::string reason_for(const Violation& violation, uint64_t outputs) {
 
 Names names_of(Rule) {
   static constexpr std::string_view kNames[] = {
-      "",      "launch", "stray_access", "padding",  "unwritten",
-      "exact", "bound",  "special",      "accuracy", "repeatability"};
+      "",      "launch",  "stray_access", "padding",       "unwritten",   "exact",
+      "bound", "special", "accuracy",     "repeatability", "inconclusive"};
   return kNames;
 }
 
@@ -170,15 +183,20 @@ std::string describe(const Pattern& pattern) {
   return parts.empty() ? "" : fmt::format("only {}", fmt::join(parts, " and "));
 }
 
+void set_cause(const Cause& cause, Verdict& verdict) {
+  verdict.cause = describe(cause);
+  verdict.fault = cause.fault;
+  verdict.cause_bits = cause.bits;
+}
+
 void put_into_words(const Violation& violation, bool second_run, Verdict& verdict) {
+  second_run &= violation.rule != Rule::inconclusive;
   verdict.rule = second_run ? Rule::repeatability : violation.rule;
   verdict.reason = (second_run ? "it passed once and then failed, as a race does: " : "") +
                    reason_for(violation, verdict.metrics.count);
   verdict.where = describe(violation.pattern);
   for (const Extent& extent : violation.pattern) verdict.places.push_back(extent.place);
-  verdict.cause = describe(violation.cause);
-  verdict.fault = violation.cause.fault;
-  verdict.cause_bits = violation.cause.bits;
+  set_cause(violation.cause, verdict);
 }
 
 }  // namespace ulpscope

@@ -1,13 +1,11 @@
-// The verdict, against results that this file computes in real f32 and half arithmetic.
+// The verdict on faulty and on awkward results.
 #include <gmock/gmock.h>
 
 #include <algorithm>
 #include <cmath>
 #include <functional>
-#include <numeric>
 #include <random>
 
-#include "ulpscope/base/text.h"
 #include "ulpscope/compare/problem/behaviour.h"
 #include "ulpscope/compare/problem/recipe.h"
 #include "ulpscope/compare/verdict/emulation.h"
@@ -16,127 +14,12 @@
 #include "ulpscope/compare/verdict/numbers.h"
 #include "ulpscope/compare/verdict/verdict_text.h"
 #include "ulpscope/reference/parallel.h"
+#include "ulpscope/tests/compare/methods.h"
 
 namespace ulpscope {
 namespace {
 
 using testing::HasSubstr;
-
-// How one output is computed.
-struct Method {
-  size_t lanes = 1, block = SIZE_MAX;
-  bool shuffled = false, fused = true, alpha_first = false, addend_first = false;
-  bool flush = false, truncate_inputs = false;
-};
-
-double round_to_format(double x, const Format& format, bool truncate, bool flush) {
-  if (!std::isfinite(x)) return x;
-  const double step = std::ldexp(std::max(binade(x), format.min_normal()), 1 - format.precision);
-  const double rounded = (truncate ? std::trunc(x / step) : std::nearbyint(x / step)) * step;
-  if (std::abs(rounded) > format.max) return std::copysign(truncate ? format.max : kInfinity, x);
-  return flush && std::abs(rounded) < format.min_normal() ? 0 : rounded;
-}
-
-double compute(const Terms& terms, const Claim& claim, const Method& method) {
-  const auto round = [&](double x) {
-    return round_to_format(x, accumulator_format(claim), claim.rounding == Rounding::truncate,
-                           method.flush);
-  };
-  const auto input = [&](double x) {
-    return round_to_format(x, kept_format(Type::f32, claim), method.truncate_inputs, method.flush);
-  };
-  std::vector<size_t> order(terms.size());
-  std::iota(order.begin(), order.end(), 0);
-  if (method.shuffled) std::ranges::shuffle(order, std::minstd_rand(7));
-  const double alpha = input(terms.alpha), addend = round(input(terms.beta) * input(terms.c));
-  const bool alpha_first = method.alpha_first || method.addend_first;
-  std::vector<double> lanes(method.lanes);
-  if (method.addend_first) lanes[0] = addend;
-  double sum = 0;
-  for (size_t i = 0; i < order.size(); ++i) {
-    const double a = input(terms.a[order[i]]),
-                 term = (alpha_first ? round(alpha * a) : a) * input(terms.b[order[i]]);
-    lanes[i % lanes.size()] = round(lanes[i % lanes.size()] + (method.fused ? term : round(term)));
-    if ((i + 1) % method.block != 0 && i + 1 != order.size()) continue;
-    for (double& lane : lanes) sum = round(sum + std::exchange(lane, 0));
-  }
-  if (!alpha_first) sum = round(alpha * sum);
-  return method.addend_first ? sum : round(sum + addend);
-}
-
-Tensor result_of(const Problem& problem, Type type, const std::function<double(Terms)>& output) {
-  Tensor got = make_tensor(type, problem.expected.shape);
-  const size_t cols = got.shape[1];
-  for (size_t i = 0; i < got.count(); ++i) {
-    store_bits(got.data(), type, i,
-               encode(type, output(terms_of(as_product(problem.operands), i / cols, i % cols))));
-  }
-  return got;
-}
-
-template <class T>
-T any_of(std::mt19937& random, std::initializer_list<T> choices) {
-  return choices.begin()[random() % choices.size()];
-}
-
-Recipe random_recipe(std::mt19937& random) {
-  Recipe recipe{
-      any_of(random, {operation("gemm"), operation("gemm"), operation("fully_connected")})};
-  const auto size = [&](int64_t most) { return 1 + int64_t(random() % most); };
-  recipe.sizes = make_sizes({size(5), size(5), size(any_of(random, {4, 40, 400, 400, 4000}))});
-  recipe.seed = random();
-  for (Type& type : recipe.types) {
-    type = any_of(random, {Type::f32, Type::f32, Type::f32, Type::f16, Type::f16alt, Type::bf16});
-  }
-  recipe.claim = {any_of(random, {Accumulate::f32, Accumulate::f32, Accumulate::f16}),
-                  Rounding::nearest,
-                  any_of(random, {Inputs::stored, Inputs::stored, Inputs::stored, Inputs::f16,
-                                  Inputs::bf16, Inputs::tf32})};
-  recipe.has_bias = recipe.op == operation("fully_connected");
-  if (recipe.op == operation("gemm")) {
-    recipe.alpha = any_of(random, {1.0F, 2.0F, -0.5F});
-    recipe.beta = any_of(random, {0.0F, 1.0F, -2.0F, 0.5F});
-  }
-  return recipe;
-}
-
-// Set ULPSCOPE_TRIALS for a longer search.
-int trials(int usual) {
-  const char* const wanted = std::getenv("ULPSCOPE_TRIALS");
-  return parse_number<int>(wanted != nullptr ? wanted : "").value_or(usual);
-}
-
-TEST(Verdict, NoLegalMethodFails) {
-  for (int trial = 0; trial < trials(4000); ++trial) {
-    std::mt19937 random(trial);
-    const auto coin = [&] { return random() % 2 == 0; };
-    Recipe recipe = random_recipe(random);
-    recipe.data = static_cast<Data>(random() % static_cast<int>(Data::index));
-    if (recipe.op == operation("gemm") && coin()) {
-      recipe.alpha = any_of(random, {0.70710677F, -1e-3F, 0.0F, 517.3F});
-    }
-    if (recipe.op == operation("gemm") && coin())
-      recipe.beta = any_of(random, {1.3247179F, -1e-3F, 517.3F});
-    Claim claim = recipe.claim;
-    claim.rounding = any_of(random, {Rounding::nearest, Rounding::nearest, Rounding::truncate});
-    if (random() % 4 == 0) recipe.claim = {};  // Data that was not made for the claim.
-    const Method method{any_of<size_t>(random, {1, 1, 2, 4, 9, 24, 64}),
-                        any_of<size_t>(random, {SIZE_MAX, SIZE_MAX, 3, 16, 100}),
-                        coin(),
-                        coin(),
-                        coin(),
-                        coin(),
-                        random() % 4 == 0,
-                        coin()};
-    const Problem problem = solve(generate(recipe, nullptr), nullptr);
-    const Tensor got = result_of(problem, recipe.types[output_operand(recipe.op)],
-                                 [&](const Terms& terms) { return compute(terms, claim, method); });
-    const Verdict verdict = judge(problem, {claim, method.flush, method.flush}, got, nullptr);
-    ASSERT_TRUE(verdict.passed()) << "trial " << trial << ", " << name(recipe.data) << ": "
-                                  << explanation(verdict)
-                                  << testing::PrintToString(element_lines(verdict));
-  }
-}
 
 TEST(Data, ExactKindsLeaveNoTolerance) {
   for (int trial = 0; trial < trials(1000); ++trial) {
@@ -147,6 +30,9 @@ TEST(Data, ExactKindsLeaveNoTolerance) {
     // A one-hot product is exact, but a narrow output then has to round it.
     const size_t output = output_operand(recipe.op);
     if (recipe.data != Data::exact) recipe.types[output] = Type::f32;
+    // So do narrow partials and products.
+    if (recipe.data != Data::exact)
+      recipe.claim = {recipe.claim.accumulate, {}, recipe.claim.inputs};
     const Problem problem = solve(generate(recipe, nullptr), nullptr);
     const Verdict verdict =
         judge(problem, {recipe.claim}, round_to(problem.expected, recipe.types[output], nullptr),
@@ -189,7 +75,7 @@ Verdict judge_faulty(const Problem& problem, const std::function<void(Terms&)>& 
                      const Method& method = {}) {
   const Tensor got = result_of(problem, Type::f32, [&](Terms terms) {
     fault(terms);
-    return compute(terms, {}, method);
+    return Computer({}, method)(terms);
   });
   return judge(problem, {}, got, nullptr, {.thorough = true});
 }
@@ -258,6 +144,51 @@ TEST(Verdict, FindsOneSlightlyWrongOutput) {
   const Verdict verdict = judge(problem, {}, got, make_thread_pool(2).get());
   EXPECT_EQ(verdict.rule, Rule::accuracy);
   EXPECT_THAT(verdict.worst.at(0).index, testing::ElementsAre(123, 45));
+}
+
+TEST(Verdict, LargeLegalErrorsHideNoWrongOutput) {
+  // Where both factors are constant, every rounding leans the same way.
+  constexpr size_t kSide = 40, kDepth = 8192;
+  Operands operands = generate({operation("gemm"), make_sizes({kSide, kSide, kDepth})}, nullptr);
+  for (size_t t = 0; t < kDepth; ++t) {
+    for (size_t line = 20; line < 30; ++line) {
+      operands.tensors[0].as<float>()[line * kDepth + t] =
+          operands.tensors[1].as<float>()[t * kSide + line] = 0.1F;
+    }
+  }
+  const Problem problem = solve(operands, nullptr);
+  const Tensor got = result_of(problem, Type::f32, Computer({}, {}));
+  ASSERT_TRUE(judge(problem, {}, got, nullptr).passed());
+  got.as<float>()[37 * kSide + 11] += 0.01F;  // 2e-6 of S.
+  const Verdict verdict = judge(problem, {}, got, nullptr);
+  EXPECT_EQ(verdict.rule, Rule::accuracy);
+  EXPECT_THAT(verdict.worst.at(0).index, testing::ElementsAre(37, 11));
+}
+
+TEST(Verdict, ACauseDoesNotDependOnTheProcessorsNan) {
+  for (const uint32_t nan : {0xFFC0'0000U, 0x7FC0'0000U, 0x7FFF'FFFFU}) {
+    const auto cause = [&](float largest) {
+      Operands operands = generate({operation("gemm"), make_sizes({4, 4, 9})}, nullptr);
+      std::ranges::fill(operands.tensors[1].as<float>(), largest);
+      const Tensor got = make_tensor(Type::f32, {4, 4});
+      std::ranges::fill(got.as<uint32_t>(), nan);
+      return judge(solve(operands, nullptr), {}, got, nullptr).fault;
+    };
+    EXPECT_EQ(cause(70000), Fault::overflow);
+    EXPECT_EQ(cause(7), Fault::c_read_or_outside);
+  }
+}
+
+TEST(Verdict, AnExcusedOutputKeepsItsError) {
+  Operands operands = generate({operation("gemm"), make_sizes({4, 5, 9})}, nullptr);
+  operands.tensors[1].as<float>()[2] = 70000;
+  const Problem problem = solve(operands, nullptr);
+  const Claim claim{.inputs = Inputs::f16};
+  const Verdict verdict =
+      judge(problem, {claim}, result_of(problem, Type::f32, Computer(claim, {})), nullptr);
+  EXPECT_THAT(verdict_text(verdict), testing::StartsWith("PASS: 16 of 20 outputs"));
+  EXPECT_EQ(verdict.excused, 4U);
+  EXPECT_GT(verdict.metrics.ulp.max, 1e6);
 }
 
 TEST(Verdict, BlamesNoTermThatFitsByChance) {

@@ -54,7 +54,7 @@ def ulpscope(*arguments, env=None, **options):
     run = {}
     if "--json" in arguments:
         path = Path(arguments[arguments.index("--json") + 1])
-        if path.is_file() and done.returncode != 2:
+        if path.is_file() and (done.returncode != 2 or b"INCONCLUSIVE" in done.stdout):
             run = json.loads(path.read_text())
             SCHEMA.validate(run | {"results": run["results"][:300]})
     return Outcome(done.returncode, done.stdout.decode(), done.stderr.decode(), run)

@@ -87,9 +87,10 @@ def test_f32_passes_and_tf32_fails(k, signs):
     for got in (a @ b, terms.cumsum(axis=1)[:, -1], terms[:, ::-1].cumsum(axis=1)[:, -1], lanes):
         outcome = compare(a=a, b=b, got=got)
         assert outcome.code == 0, outcome.out
-        assert "smallest error that this data could have shown" in outcome.out
+        assert "in every output would have failed" in outcome.out
     outcome = compare(a=a, b=b, got=tf32(a) @ tf32(b))
     assert outcome.code == 1 and "about 11 bits" in outcome.results[0]["reason"]
+    assert outcome.results[0]["remedy"] == "--inputs tf32"
     assert compare("--inputs", "tf32", a=a, b=b, got=tf32(a) @ tf32(b)).code == 0
 
 
@@ -114,6 +115,138 @@ def test_a_mistake_gets_its_own_name_or_none(mistake, cause):
     (result,) = compare(a=a, b=b, got=mistake(a, b)).results
     assert result["status"] == "fail"
     assert result["cause"].startswith(cause) if cause else "cause" not in result
+
+
+def halves(k, kind=np.float16):
+    return normal(64, k).astype(kind), normal(k, 48).astype(kind)
+
+
+def wide(a, b):
+    return a.astype(np.float32) @ b.astype(np.float32)
+
+
+def toward_zero(x):
+    nearest = x.astype(np.float32)
+    return np.where(abs(nearest) > abs(x), np.nextafter(nearest, np.float32(0)), nearest)
+
+
+def truncating(a, b, block):
+    total = np.zeros((len(a), b.shape[1]), np.float32)
+    for t in range(0, len(b), block):
+        total = toward_zero(
+            total + a[:, t : t + block].astype(float) @ b[t : t + block].astype(float)
+        )
+    return total
+
+
+def test_with_no_claim_the_strictest_usual_one_is_named():
+    a, b = map(abs, halves(16384))
+    for got, claim in [(wide(a, b), "f32 sums"), (truncating(a, b, 8), "f32 sums, truncated")]:
+        outcome = compare(a=a, b=b, got=got)
+        assert outcome.code == 0 and outcome.run["kernels"][0]["claim"] == claim
+        assert f"claim     {claim}" in outcome.out
+    # A stated claim is held strictly, and f32 operands have only one that is usual.
+    for outcome in (
+        compare("--rounding", "nearest", a=a, b=b, got=got),
+        compare(a=a.astype(np.float32), b=b, got=got),
+    ):
+        assert outcome.code == 1 and outcome.results[0]["remedy"] == "--rounding truncate"
+
+
+def bf16(x):
+    return ((x.view(np.uint32) + 0x8000) & 0xFFFF0000).view(np.float32)
+
+
+def bits(x):
+    return (bf16(x).view(np.uint32) >> 16).astype(np.uint16)
+
+
+def in_two_parts(a, b):
+    return sum(wide(a[:, s], b[s]).astype(np.float16) for s in (slice(1024), slice(1024, None)))
+
+
+def with_infinity(a):
+    a = a.copy()
+    a[0, 0] = np.inf
+    return a
+
+
+A, B = halves(2048)
+X, Y = (bf16(factor) for factor in halves(300, np.float32))
+TINY = A / np.float16(4096)
+
+
+@pytest.mark.parametrize(
+    "remedy, a, b, result",
+    [
+        ("--partials f16", A, B, in_two_parts),
+        ("--products f16", A, B, lambda a, b: (a[:, :, None] * b).sum(axis=1, dtype=np.float32)),
+        (
+            "--accumulate f16",
+            abs(A[:, :512]),
+            abs(B[:512]),
+            lambda a, b: (a[:, :, None] * b).cumsum(axis=1)[:, -1],
+        ),
+        ("--rounding toward_zero", A, B, lambda a, b: truncated(wide(a, b), 11).astype(np.float16)),
+        ("--flush", TINY, B, lambda a, b: wide(np.where(abs(a) < 2**-14, 0, a), b)),
+        (
+            "--finite",
+            with_infinity(X),
+            Y,
+            lambda a, b: np.nan_to_num(a @ b, posinf=np.nan, neginf=np.nan),
+        ),
+        ("--type got=f16", A, B, lambda a, b: wide(a, b).astype(np.float16).astype(np.float32)),
+        ("--type got=bf16", X, Y, lambda a, b: bf16(a @ b)),
+        ("--type a=bf16 --type b=bf16 --type got=bf16", bits(X), bits(Y), lambda a, b: bits(X @ Y)),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_failure_names_the_options_that_explain_it(remedy, a, b, result):
+    got = result(a, b)
+    outcome = compare(a=a, b=b, got=got)
+    assert outcome.code == 1 and outcome.results[0].get("remedy") == remedy, outcome.out
+    assert outcome.out.splitlines()[0].endswith(f"it passes with {remedy}")
+    assert compare(*remedy.split(), a=a, b=b, got=got).code == 0
+
+
+def test_no_claim_is_named_for_a_fault():
+    for got in (X[:, :-1] @ Y[:-1], X @ Y + 1e-3 * (np.arange(64 * 48) == 99).reshape(64, 48)):
+        outcome = compare(a=X, b=Y, got=got.astype(np.float32))
+        assert outcome.code == 1 and "remedy" not in outcome.results[0]
+
+
+def test_garbage_fails_under_loose_claims():
+    zeros = np.zeros((64, 48), np.float16)
+    for k in (8192, 32768):
+        a, b = halves(k)
+        for got in (zeros, zeros * np.nan):
+            assert compare("--accumulate", "f16", a=a, b=b, got=got).code == 1
+    softmax = np.exp(normal(64, 4096))
+    a, b = (softmax / softmax.sum(axis=1, keepdims=True)).astype(np.float16), halves(4096)[1]
+    assert compare("--flush", a=a, b=b, got=zeros).code == 1
+    assert (
+        compare(
+            "--flush", a=a, b=b, got=wide(np.where(a < 2**-14, 0, a), b).astype(np.float16)
+        ).code
+        == 0
+    )
+
+
+def test_an_inconclusive_case_is_no_pass_in_any_report():
+    a, b = halves(256, np.float32)
+    b[0] = 70000
+    reports = ["--junit", "out.xml", "--csv", "out.csv", "--html", "out.html"]
+    outcome = compare("--inputs", "f16", *reports, a=a, b=b, got=np.zeros((64, 48), np.float32))
+    (result,) = outcome.results
+    assert outcome.code == 2 and outcome.out.startswith("INCONCLUSIVE: ")
+    assert (
+        result["status"] == "inconclusive" and result["excused"] > 3000 and result["max_ulp"] > 1e6
+    )
+    assert '<skipped message="inconclusive: ' in Path("out.xml").read_text()
+    assert ",inconclusive," in Path("out.csv").read_text()
+    assert "INCONCLUSIVE: 0 passed" in Path("out.html").read_text()
+    again = ulpscope("report", "out.json")
+    assert again.code == 2 and "0 failed, 0 skipped, 1 inconclusive" in again.out
 
 
 def test_a_vector_is_one_column():
@@ -170,6 +303,8 @@ def test_a_models_weights():
         ({"a": normal(0, 3)}, "empty"),
         ({"a": np.array([{}], object)}, "pickle"),
         ({"a": np.ones((2, 3), np.int32)}, "i32"),
+        ({"got": bits(normal(2, 4))}, "give --type got=bf16"),
+        ({"b": bits(normal(3, 4))}, "give --type b=bf16"),
         ({"c": normal(2, 4)}, "--c needs --beta"),
     ],
 )

@@ -28,7 +28,7 @@ def test_faulty(path):
         own = [report for report in reports if report.startswith(f"FAIL {kernel} on ")]
         assert SYMPTOMS[kernel] in " ".join(own), kernel
         assert len(own) <= 3
-    assert set(outcome.statuses) <= {"pass", "fail", "skip"}
+    assert set(outcome.statuses) <= {"pass", "fail", "skip", "inconclusive"}
 
 
 @files("right")

@@ -240,8 +240,8 @@ class Inquiry {
     if (bound_ == nullptr) return {};
     std::vector<SampledOutput> outputs;
     for (const Witness& w : witnesses_)
-      outputs.push_back({w.row, w.col, w.got, w.expected, 0, 0, w.tolerance});
-    const CutInputs cut = detect_cut_inputs(product_, bound_->claim(), outputs, nullptr);
+      outputs.push_back({w.row, w.col, w.got, w.expected, 0, 0, 0, w.tolerance});
+    const CutInputs cut = detect_cut_inputs(product_, bound_->arithmetic(), outputs, nullptr);
     // With one term, cutting a factor and cutting the product look the same.
     return first_of(
         {{{dense_ ? Fault::inputs_cut : Fault::values_cut, {}, cut.bits}, cut.explains}});

@@ -57,7 +57,7 @@ FloatData::FloatData(const Recipe& recipe)
       formats_{
           kept_format(recipe.types[0], recipe.claim), kept_format(recipe.types[1], recipe.claim),
           kept_format(recipe.types[2], recipe.claim), kept_format(recipe.types[3], recipe.claim)},
-      sums_(accumulator_format(recipe.claim)),
+      sums_(sum_format(recipe.claim)),
       output_(format_of(recipe.types[output_operand(recipe.op)])),
       corner_(furthest_corner(recipe.activation)) {
   plan_exact();
@@ -68,7 +68,9 @@ FloatData::FloatData(const Recipe& recipe)
 // Whole numbers as large as S allows, so that sums use the accumulator's top and bottom bits.
 void FloatData::plan_exact() {
   const double budget = 0.9 * power_of_two(sums_.precision);
-  const double term = std::floor(budget / k_);
+  const double term =
+      std::min(std::floor(budget / k_),
+               power_of_two(product_format(recipe_.claim).value_or(sums_).precision) - 1);
   double a_limit = power_of_two(formats_[0].precision) - 1;
   const double b_limit = power_of_two(formats_[1].precision) - 1;
   cancels_ = output_.precision < sums_.precision || corner_ != 0;

@@ -9,6 +9,7 @@ const looks = {
   'FAIL': ['bad', '✗ FAIL'],
   'not run': ['bad', '? not run'],
   'known': ['neutral', '! known failures'],
+  'no pass': ['neutral', '? inconclusive'],
   'skip': ['neutral', '– skip'],
 };
 
@@ -43,7 +44,8 @@ function countsText(row) {
     crash: 'crashed',
     timeout: 'timed out',
     build_error: 'did not build',
-    not_run: 'not run'
+    not_run: 'not run',
+    inconclusive: 'inconclusive'
   };
   return run.statuses.filter(status => count(row, status))
       .map(status => `${count(row, status)} ${words[status]}`)

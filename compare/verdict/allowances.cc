@@ -1,0 +1,107 @@
+// What underflow, overflow and tensor cores are likely to do to one output, in any order that does
+// not depend on the data. The proven bound must assume far worse.
+#include <algorithm>
+#include <cmath>
+
+#include "ulpscope/compare/verdict/emulation.h"
+#include "ulpscope/compare/verdict/numbers.h"
+
+namespace ulpscope {
+namespace {
+
+// A sum of independent errors is never seen this many standard deviations out.
+constexpr double kDeviations = 8;
+// Where signs are mixed, another order's partial sums can be this much larger than a known one's.
+constexpr double kOtherOrder = 4;
+
+// A tensor core aligns a block of products and the running sum to the largest among them, drops the
+// bits below, adds them at once, and truncates the result. Of the generations, Volta keeps no bit
+// beyond the accumulator's and so has nothing left to truncate. Turing keeps one, and truncates
+// after every 4 terms. Ampere does so after 8, and Hopper keeps two bits and does so after 16.
+constexpr size_t kLargestBlock = 16;
+constexpr double kTruncationPerTerm = 0.25 / 4;  // Turing's mean, in steps.
+// What alignment drops has the terms' signs, so it is much the same in every order.
+constexpr double kAlignmentMargin = 1.5;
+
+double loss_in_order(const Terms& terms, int precision, double sum, bool reversed) {
+  const size_t k = terms.size();
+  const double epsilon = std::ldexp(2.0, -precision);
+  double dropped = 0, expected = 0, lean = 0, squares = 0, steps = 0, term_squares = 0;
+  for (size_t first = 0; first < k; first += kLargestBlock) {
+    const size_t count = std::min(kLargestBlock, k - first),
+                 start = reversed ? k - first - count : first;
+    double largest = binade(sum);
+    for (size_t t = start; t < start + count; ++t) {
+      sum += terms.a[t] * terms.b[t];
+      largest = std::max({largest, binade(sum), binade(terms.a[t] * terms.b[t])});
+    }
+    const double step = largest * epsilon;
+    double live = 0;
+    for (size_t t = start; t < start + count; ++t) {
+      const double term = terms.a[t] * terms.b[t];
+      if (term == 0) continue;
+      const double most = std::min(std::abs(term), step);
+      dropped += term - std::trunc(term / step) * step;
+      expected += std::copysign(std::min(most, step / 2), term);
+      squares += most * most / 3;
+      term_squares += term * term;
+      ++live;
+    }
+    lean = std::max({lean, std::abs(dropped), std::abs(expected)});
+    // A sum that happens to stay near zero in this order does not in others.
+    steps +=
+        std::max(step, epsilon * std::sqrt(term_squares) / 2) * std::min(double(count), 4 * live);
+  }
+  const double volta = kAlignmentMargin * lean;
+  return std::max(volta, volta / 2 + kOtherOrder * kTruncationPerTerm * steps) +
+         kDeviations * std::sqrt(squares);
+}
+
+}  // namespace
+
+double truncation_allowance(const Terms& terms, int precision) {
+  if (terms.alpha == 0) return 0;
+  double most = 0;
+  for (const bool reversed : {false, true}) {
+    most = std::max(most, loss_in_order(terms, precision, 0, reversed));
+    const double addend = terms.beta * terms.c / terms.alpha;
+    if (addend != 0) most = std::max(most, loss_in_order(terms, precision, addend, reversed));
+  }
+  return std::abs(terms.alpha) * most;
+}
+
+bool may_overflow(const Terms& terms, const Claim& claim, const Format& output) {
+  double squares = 0, largest = 0;
+  for (size_t t = 0; t < terms.size(); ++t) {
+    largest = std::max(largest, std::abs(terms.a[t] * terms.b[t]));
+    squares += std::pow(terms.a[t] * terms.b[t], 2);
+  }
+  double peak = 2 * std::sqrt(squares);
+  for (const Form& form : legal_forms({})) {
+    if (form.twist != Form::Twist::none) continue;
+    std::vector<double> sums(form.lanes);
+    for (size_t t = 0, lane = 0; t < terms.size();
+         ++t, lane = lane + 1 == form.lanes ? 0 : lane + 1) {
+      peak = std::max(peak, std::abs(sums[lane] += terms.a[t] * terms.b[t]));
+    }
+  }
+  const double growth = kOtherOrder * std::max(1.0, std::abs(terms.alpha));
+  const std::optional<Format> products = product_format(claim);
+  return growth * peak + kOtherOrder * std::abs(terms.beta * terms.c) >
+             std::min(sum_format(claim).max, output.max) ||
+         (products && growth * largest > products->max);
+}
+
+double flush_allowance(const Terms& terms, double a_normal, double b_normal) {
+  double lost[4] = {}, squares = 0;  // By which factors are subnormal, since either may be kept.
+  for (size_t t = 0; t < terms.size(); ++t) {
+    const size_t which =
+        size_t{std::abs(terms.a[t]) < a_normal} + 2 * size_t{std::abs(terms.b[t]) < b_normal};
+    lost[which] += terms.term(t);
+    if (which != 0) squares += terms.term(t) * terms.term(t);
+  }
+  return std::abs(lost[1]) + std::abs(lost[2]) + std::abs(lost[3]) +
+         kDeviations * std::sqrt(squares);
+}
+
+}  // namespace ulpscope
