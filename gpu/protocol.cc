@@ -34,7 +34,7 @@ ULPSCOPE_MESSAGE(Memory, type, bytes, guard, width, height, before, after, input
                  folding)
 ULPSCOPE_MESSAGE(Argument, kind, number, bytes)
 ULPSCOPE_MESSAGE(Launch, kernel, arguments, global, local)
-ULPSCOPE_MESSAGE(Job, memories, launches)
+ULPSCOPE_MESSAGE(Job, memories, launches, local_word)
 ULPSCOPE_MESSAGE(Parameter, name, type, space)
 ULPSCOPE_MESSAGE(Signature, parameters, max_group_size, local_bytes, required_group_size)
 ULPSCOPE_MESSAGE(Program, source, options)

@@ -36,6 +36,7 @@ struct Launch {
 
 struct Job : Memories {
   std::vector<Launch> launches;
+  uint32_t local_word = kLocalPoison;  // What local memory starts as, where a driver keeps it.
 };
 
 // For timing: enough copies of this much data that each has left a 64 MiB cache before its next

@@ -45,6 +45,13 @@ std::string find_wrapped_index(Subject& subject, const Case& test, const Attempt
       fmt::join(edges, " and "));
 }
 
+// Asks three times, since a race too may pass now and then.
+bool depends_on_local_poison(const Subject& subject, const Case& test, const Attempt& attempt) {
+  const auto clean = subject.with_clean_local_memory();
+  const auto passes = [&] { return attempt(*clean, test).result.status == Status::pass; };
+  return clean && passes() && passes() && passes();
+}
+
 // What became of the case elsewhere.
 struct Witnesses {
   std::vector<std::string> facts;
@@ -88,6 +95,10 @@ std::string gather_evidence(Subject& subject, const Case& test, bool repeats,
   const auto arbiter = suits_arbiter(test) ? subject.arbiter() : nullptr;
   const Result ruling = arbiter ? attempt(*arbiter, test).result : Result{};
   if (is_arbiters_report(ruling)) return ruling.reason + ": suspect the kernel";
+  if (repeats && depends_on_local_poison(subject, test, attempt)) {
+    return "it passes when local memory starts as zero: suspect a read of local memory that is "
+           "never set";
+  }
   if (!repeats) {
     return "it does not fail every time: suspect a race, memory that is never set, or the driver";
   }

@@ -93,6 +93,7 @@ class LaunchedSubject : public Subject {
     recipe_ = passed_recipe(*kernel_, build, test);
     job_ = make_job(*kernel_, build, session_.device(),
                     variables_on(session_.device(), contract(), test), recipe_.alpha, recipe_.beta);
+    job_.local_word = local_word_;
     const std::string limit = exceeded({});
     return {limit.empty() ? Status::pass : Status::skip, limit};
   } catch (const WorkerLost& lost) {
@@ -160,6 +161,7 @@ class LaunchedSubject : public Subject {
   std::shared_ptr<const Kernel> kernel_;
   Session& session_;
   Job job_;
+  uint32_t local_word_ = kLocalPoison;
 
  private:
   [[nodiscard]] Program program() const { return {kernel_->source, kernel_->options}; }
@@ -224,6 +226,13 @@ class SourceSubject : public LaunchedSubject {
     const auto changed = std::make_shared<Kernel>(*kernel_);
     changed->options += kUnoptimised;
     return std::make_unique<SourceSubject>(changed, session_);
+  }
+
+  [[nodiscard]] std::unique_ptr<Subject> with_clean_local_memory() const override {
+    if (!mentions(*kernel_, "local") && !mentions(*kernel_, "__local")) return {};
+    auto clean = std::make_unique<SourceSubject>(kernel_, session_);
+    clean->local_word_ = 0;
+    return clean;
   }
 
   [[nodiscard]] std::unique_ptr<Subject> arbiter() const override {

@@ -79,6 +79,8 @@ class Subject {
     return {};
   }
   [[nodiscard]] virtual std::unique_ptr<Subject> unoptimised() const { return {}; }
+  // The same, with local memory that starts as zero and not as poison. Null if it has none.
+  [[nodiscard]] virtual std::unique_ptr<Subject> with_clean_local_memory() const { return {}; }
   // The same code on a simulator that checks each access. Null if there is none.
   [[nodiscard]] virtual std::unique_ptr<Subject> arbiter() const { return {}; }
   // Whether it is on such a simulator, where a second run would show nothing new.

@@ -188,7 +188,7 @@ cl::Event Executor::enqueue(size_t program, const Job& job, const Allocations& a
       }
     }
     // NVIDIA counts a byte of its own.
-    if (poisons && local_bytes >= 2) local_poison_.spread(queue_, local_bytes);
+    if (poisons && local_bytes >= 2) local_poison_.spread(queue_, local_bytes, job.local_word);
     reply.launch = number;
     queue_.enqueueNDRangeKernel(kernel, cl::NullRange, range(launch.global), range(launch.local),
                                 nullptr, &event);

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "ulpscope/base/arena.h"
-
 namespace ulpscope {
 namespace {
 
@@ -21,7 +19,7 @@ kernel void poison(local volatile uint* words, uint count, uint word,
 
 }  // namespace
 
-void LocalPoison::spread(const cl::CommandQueue& queue, size_t bytes) try {
+void LocalPoison::spread(const cl::CommandQueue& queue, size_t bytes, cl_uint word) try {
   const cl::Device device = queue.getInfo<CL_QUEUE_DEVICE>();
   const cl_device_type type = device.getInfo<CL_DEVICE_TYPE>();
   const bool is_cpu = (type & CL_DEVICE_TYPE_CPU) != 0;
@@ -43,7 +41,7 @@ void LocalPoison::spread(const cl::CommandQueue& queue, size_t bytes) try {
              : std::min<size_t>(256, kernel_.getWorkGroupInfo<CL_KERNEL_WORK_GROUP_SIZE>(device));
   kernel_.setArg(0, cl::Local(words * sizeof(cl_uint)));
   kernel_.setArg(1, words);
-  kernel_.setArg(2, kLocalPoison);
+  kernel_.setArg(2, word);
   kernel_.setArg(3, arrivals_);
   kernel_.setArg(4, is_cpu ? units : 0);
   queue.enqueueNDRangeKernel(kernel_, cl::NullRange, {items * units * (is_cpu ? 4 : 16)}, {items});

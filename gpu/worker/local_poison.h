@@ -8,9 +8,9 @@ namespace ulpscope {
 
 class LocalPoison {
  public:
-  // Queues a kernel that leaves poison in at least the first `bytes` of each compute unit's local
+  // Queues a kernel that leaves `word` in at least the first `bytes` of each compute unit's local
   // memory. Does nothing where the driver refuses that kernel.
-  void spread(const cl::CommandQueue& queue, size_t bytes);
+  void spread(const cl::CommandQueue& queue, size_t bytes, cl_uint word);
 
  private:
   cl::Kernel kernel_;

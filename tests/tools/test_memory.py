@@ -78,6 +78,7 @@ def test_stale_local_memory_times_zero_is_caught():
     outcome = run(kernel, *(f"gemm/m={m}/n=4/k=5" for m in range(1, 21)))
     assert outcome.code == 1
     assert "local memory is read before it is written" in " ".join(outcome.out.split())
+    assert "never set" in " ".join(outcome.out.split())
 
 
 needs_oclgrind = pytest.mark.skipif(not shutil.which("oclgrind"), reason="Oclgrind is missing")
