@@ -10,6 +10,7 @@
 #include <thread>
 
 #include <fstream>
+#include <new>
 #include "ulpscope/base/file.h"
 #include "ulpscope/base/float_mode.h"
 #include "ulpscope/gpu/worker/executor.h"
@@ -96,6 +97,11 @@ void serve() {
   std::setvbuf(stdout, nullptr, _IONBF, 0);
   // When memory runs out, the system should take this process, which can be replaced.
   std::ofstream("/proc/self/oom_score_adj") << 1000;
+  // An exception that left a driver's compiler would leave its locks held, and this process hung.
+  std::set_new_handler([] {
+    std::fputs("out of memory\n", stderr);
+    _exit(1);
+  });
   die_with_main_process();
   Worker worker;
   for (Request request = receive(); request.action != Action::close; request = receive()) {
