@@ -6,6 +6,7 @@
 #include <cmath>
 #include <utility>
 
+#include "ulpscope/base/float_mode.h"
 #include "ulpscope/base/layout.h"
 
 namespace ulpscope {
@@ -58,6 +59,7 @@ std::vector<std::string> element_lines(const Verdict& verdict) {
 }
 
 std::string verdict_text(const Verdict& verdict) {
+  const StandardFloats standard;
   std::string text = headline(verdict);
   if (verdict.claim) {
     const std::string options = as_options(*verdict.claim);
