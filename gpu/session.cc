@@ -65,7 +65,7 @@ Reply Session::call(const Request& request, double deadline) {
     return ask(request, deadline);
   } catch (const WorkerLost& lost) {
     abandon();
-    if (lost.is_shortage) throw Shortage(lost.what());
+    if (lost.is_shortage) throw Shortage(replace_all(lost.what(), '\n', "; "));
     throw;
   } catch (...) {
     abandon();

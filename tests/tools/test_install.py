@@ -49,9 +49,11 @@ def test_the_package():
 def test_a_project_that_includes_the_source_gets_no_tests():
     consumer = ROOT / "examples/consumer"
     source = [f"-DULPSCOPE_GIT_URL={ROOT}", f"-DFETCHCONTENT_SOURCE_DIR_ULPSCOPE={ROOT}"]
-    call("cmake", "-G", "Ninja", "-S", consumer, "-B", "build", *source)
+    call("cmake", "-G", "Ninja", "-S", consumer, "-B", "build", *source, "-DCMAKE_CXX_FLAGS=-Ofast")
     commands = call("ninja", "-C", "build", "-t", "commands", "product_test")
     assert "compare/check.cc" in commands and f"{ROOT}/gpu/" not in commands
+    ours = [line for line in commands.splitlines() if f"-c {ROOT}/compare/" in line]
+    assert ours and all(line.index("-Ofast") < line.index("-fno-fast-math") for line in ours)
     commands = call("ninja", "-C", "build", "-t", "commands")
     assert "gpu/worker/main.cc" in commands
     assert not any(f"{ROOT}/{part}" in commands for part in ("tests/", "tools/", "bench/cpu/"))
