@@ -121,8 +121,10 @@ void diagnose(const Plan& plan, std::span<Station> stations, const ProblemSource
       if (!dead.empty()) {
         for (const Result* member : group.members) editable(member).evidence = dead;
       } else if (can_repeat && is_news) {
-        if (!wrong_layout) wrong_layout = find_wrong_layout(subject, attempt);
-        const Diagnosis found = wrong_layout->empty()
+        // An arbiter's report names the line already, and a simulator is slow on the plain case.
+        const bool is_reported = is_arbiters_report(example);
+        if (!wrong_layout && !is_reported) wrong_layout = find_wrong_layout(subject, attempt);
+        const Diagnosis found = is_reported || wrong_layout->empty()
                                     ? investigate(group, subject, elsewhere, attempt,
                                                   options.shrink_seconds - watch.seconds())
                                     : Diagnosis{*example.named, *wrong_layout};
