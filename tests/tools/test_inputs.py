@@ -77,3 +77,11 @@ def test_a_report_cannot_be_the_journal():
 def test_a_baseline_can_be_brought_up_to_date():
     more = ["--baseline", "known.toml", "--write-baseline", "./known.toml"]
     assert [run(BROKEN_GEMM, SMALL, more=more).code for _ in range(2)] == [1, 0]
+
+
+def test_a_repro_cannot_replace_the_one_that_is_run():
+    Path("kernel.toml").write_text(Path(gemm_kernel("wrong", "sum = 7;")).read_text())
+    assert run("kernel.toml", SMALL, more=["--save-repro", "."]).code == 1
+    (saved,) = Path().glob("kernel-*/kernel.toml")
+    assert "it is the input" in run(saved, SMALL, more=["--save-repro", "."]).err
+    assert run(saved, SMALL, more=["--save-repro", "elsewhere"]).code == 1
