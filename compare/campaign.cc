@@ -7,8 +7,13 @@ namespace ulpscope {
 void conduct(const Plan& plan, std::span<Station> stations, const Campaign& campaign,
              pthreadpool_t pool, Run& run) {
   try {
-    run_plan(plan, stations, campaign.hooks, pool, run.results);
+    if (campaign.run_cases) {
+      campaign.run_cases(run);
+    } else {
+      run_plan(plan, stations, campaign.hooks, pool, run.results);
+    }
     campaign.mark_known(run);
+    campaign.explain(run);
     diagnose(plan, stations, campaign.hooks.problems, pool, campaign.diagnosis, run);
     campaign.close(run.results);
   } catch (const Interrupted&) {

@@ -12,6 +12,10 @@ struct Campaign {
   std::function<void(Run&)> mark_known = [](Run&) {};
   // Ends the devices' work, and adds a result for each that goes wrong over it.
   std::function<void(std::vector<Result>&)> close = [](std::vector<Result>&) {};
+  // Takes the place of `run_plan`, if it is there.
+  std::function<void(Run&)> run_cases = {};
+  // Diagnoses the failures of forms.
+  std::function<void(Run&)> explain = [](Run&) {};
 };
 
 // Runs what `run` has no result for, and diagnoses the failures. An interrupt ends it early, with

@@ -4,7 +4,7 @@ find_package(CLBlast QUIET)
 set(has_clblast "ULPSCOPE_HAS_CLBLAST=$<BOOL:${CLBlast_FOUND}>")
 
 ulpscope_library(gpu *.cc forms/*.cc)
-ulpscope_embed(ulpscope_gpu gpu_files kernels/* clblast/* probes/*)
+ulpscope_embed(ulpscope_gpu gpu_files kernels/* clblast/* probes/* standalone/*)
 target_include_directories(ulpscope_gpu SYSTEM PRIVATE "${FP16_INCLUDE_DIR}")
 target_compile_definitions(ulpscope_gpu PRIVATE ${has_clblast})
 target_link_libraries(ulpscope_gpu PUBLIC ulpscope::base

@@ -4,9 +4,13 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <set>
 
 #include "ulpscope/base/error.h"
 #include "ulpscope/base/file.h"
+#include "ulpscope/base/form_name.h"
+#include "ulpscope/gpu/forms/draw.h"
+#include "ulpscope/gpu/forms/generator.h"
 #include "ulpscope/gpu/kernel_file.h"
 
 namespace ulpscope {
@@ -39,7 +43,10 @@ std::vector<Kernel> kernels_of(const std::string& name, Operations operations) {
         name));
   }
   std::error_code ignored;
-  if (!name.ends_with(".toml") && !fs::exists(name, ignored)) return {};
+  if (!name.ends_with(".toml") && !fs::exists(name, ignored)) {
+    if (is_form_name(name)) return {form_kernel(forms::parse_form(name), operations)};
+    return {};
+  }
   return parse_kernel_file(read_text(name, kMaxKernelFileBytes), name, read_from_disk, operations);
 }
 
@@ -64,6 +71,24 @@ std::vector<Kernel> builtin_kernels(Operations operations) {
     if (path.starts_with("kernels/") && path.ends_with(".toml")) {
       std::ranges::move(parse_embedded(path, operations), std::back_inserter(kernels));
     }
+  }
+  return kernels;
+}
+
+Kernel form_kernel(const forms::Form& form, Operations operations) {
+  const forms::Files files = forms::generate(form);
+  const auto read = [&](const fs::path&) { return files.source; };
+  Kernel kernel = parse_kernel_file(files.toml, "form.toml", read, operations).front();
+  kernel.name = kernel.selector = to_string(form);
+  return kernel;
+}
+
+std::vector<Kernel> drawn_kernels(uint64_t seed, size_t count, Operations operations) {
+  std::vector<Kernel> kernels;
+  std::set<forms::Form> drawn;
+  for (uint64_t number = 0; kernels.size() < count; ++number) {
+    const auto [form, is_new] = drawn.insert(forms::draw(seed, number));
+    if (is_new) kernels.push_back(form_kernel(*form, operations));
   }
   return kernels;
 }

@@ -17,8 +17,18 @@ std::string describe(const Kernel& kernel) {
                      kernel.device.empty() ? "" : "; " + kernel.device);
 }
 
-int list(const CaseOptions& options) {
-  std::vector<Kernel> kernels = select_kernels(options.kernels, operations());
+struct ListOptions {
+  CaseOptions cases;
+  bool source = false;
+};
+
+int list(const CaseOptions& options, bool source) {
+  std::vector<Kernel> kernels = options.chosen_kernels(options.seed());
+  if (source) {
+    for (const Kernel& kernel : kernels)
+      print(fmt::format("// {}\n{}", kernel.name, kernel.source));
+    return 0;
+  }
   const Selection selection = options.selection();
   if (options.chose_suite() || !selection.cases.empty()) {
     const Plan plan = make_plan(implementations_of(kernels), selection);
@@ -27,8 +37,9 @@ int list(const CaseOptions& options) {
     }
     return 0;
   }
-  if (options.kernels.empty() && has_clblast())
+  if (options.kernels.empty() && !options.chose_forms() && has_clblast()) {
     kernels.push_back(clblast_kernel(operation("gemm")));
+  }
   print(fmt::format("{:<34} {:<16} {:<19} {}\n", "kernel", "operation", "operands",
                     "claim; devices"));
   for (const Kernel& kernel : kernels) print(describe(kernel));
@@ -38,10 +49,15 @@ int list(const CaseOptions& options) {
 }  // namespace
 
 Command list_command() {
-  const auto options = std::make_shared<CaseOptions>();
-  return {"list", "List kernels, or with --suite their cases",
-          "  ulpscope list\n  ulpscope list --kernel gemm_f32_tiled --suite quick > cases.txt",
-          options->options(), [options](const Invocation&) { return list(*options); }};
+  const auto o = std::make_shared<ListOptions>();
+  Command command{
+      "list", "List kernels, or with --suite their cases",
+      "  ulpscope list\n  ulpscope list --kernel gemm_f32_tiled --suite quick > cases.txt\n"
+      "  ulpscope list --kernel form/gemm/rows=2/loop=do --source",
+      o->cases.options(), [o](const Invocation&) { return list(o->cases, o->source); }};
+  command.add(
+      {o->cases.forms_option(), {"--source", &o->source, "", "Print each kernel's OpenCL C"}});
+  return command;
 }
 
 }  // namespace ulpscope

@@ -5,9 +5,18 @@
 #include "ulpscope/base/error.h"
 #include "ulpscope/base/text.h"
 #include "ulpscope/compare/campaign.h"
+#include "ulpscope/gpu/catalog.h"
 #include "ulpscope/gpu/discovery.h"
 
 namespace ulpscope {
+
+size_t parse_count(const std::string& text, std::string_view option, size_t most) {
+  const size_t count = parse_number<size_t>(text).value_or(0);
+  if (count < 1 || count > most) {
+    throw Error(fmt::format("bad {} '{}'; give a whole number from 1 to {}", option, text, most));
+  }
+  return count;
+}
 
 std::vector<Option> DeviceOptions::options() {
   return {
@@ -32,7 +41,7 @@ Sessions DeviceOptions::open(Run& run, std::vector<Result>& lost) const {
 
 std::vector<Option> CaseOptions::options() {
   return {{"--kernel", &kernels, "NAME|FILE",
-           "A built-in kernel, clblast, or a kernel file; all built-in by default"},
+           "A built-in kernel, a form, clblast, or a kernel file; all built-in by default"},
           {"--suite", &suite_, "NAME", "quick, full or models"},
           {"--case", &cases_, "CASE",
            "Such as gemm/m=64/n=33/k=257/data=normal/seed=1, in place of a suite"},
@@ -40,13 +49,29 @@ std::vector<Option> CaseOptions::options() {
           {"--seed", &seed_, "N", "For the data; 1 by default"}};
 }
 
-Selection CaseOptions::selection() const {
+Option CaseOptions::forms_option() {
+  return {"--forms", &forms_, "N", "In place of the built-in kernels, N generated from the seed"};
+}
+
+std::vector<Kernel> CaseOptions::chosen_kernels(uint64_t seed) const {
+  constexpr size_t kMaxForms = 20'000;
+  if (!chose_forms()) return select_kernels(kernels, operations());
+  if (!kernels.empty()) throw Error("give --forms or --kernel, not both");
+  return drawn_kernels(seed, parse_count(forms_, "--forms", kMaxForms), operations());
+}
+
+uint64_t CaseOptions::seed() const {
   const std::optional<uint64_t> seed = parse_number<uint64_t>(seed_);
   if (!seed) throw Error(fmt::format("bad seed '{}'; give a whole number, not negative", seed_));
+  return *seed;
+}
+
+Selection CaseOptions::selection(uint64_t seed) const {
   Selection selection = selection_of(
-      suite_.empty() ? Suite::quick : parse_name<Suite>(suite_, "suite"), cases_, *seed);
+      suite_.empty() ? Suite::quick : parse_name<Suite>(suite_, "suite"), cases_, seed);
+  selection.spares_forms = !chose_suite();
   for (const std::string& path : case_files_) {
-    std::ranges::move(read_cases(path, *seed), std::back_inserter(selection.cases));
+    std::ranges::move(read_cases(path, seed), std::back_inserter(selection.cases));
   }
   if (chose_suite() && !selection.cases.empty()) throw Error("give a suite or cases, not both");
   return selection;

@@ -11,6 +11,9 @@
 
 namespace ulpscope {
 
+// Throws an Error that names the option unless `text` is a whole number from 1 to `most`.
+size_t parse_count(const std::string& text, std::string_view option, size_t most);
+
 class DeviceOptions {
  public:
   std::vector<Option> options();
@@ -31,14 +34,22 @@ class CaseOptions {
  public:
   std::vector<Option> options();
 
-  [[nodiscard]] Selection selection() const;
+  // `--forms`, which only some subcommands take.
+  Option forms_option();
+
+  [[nodiscard]] uint64_t seed() const;
+  // For that seed, or another.
+  [[nodiscard]] Selection selection() const { return selection(seed()); }
+  [[nodiscard]] Selection selection(uint64_t seed) const;
+  [[nodiscard]] std::vector<Kernel> chosen_kernels(uint64_t seed) const;
+  [[nodiscard]] bool chose_forms() const { return !forms_.empty(); }
   [[nodiscard]] bool chose_suite() const { return !suite_.empty(); }
 
   std::vector<std::string> kernels;
 
  private:
   std::vector<std::string> cases_, case_files_;
-  std::string suite_, seed_ = "1";
+  std::string suite_, forms_, seed_ = "1";
 };
 
 }  // namespace ulpscope

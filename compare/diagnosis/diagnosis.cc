@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "ulpscope/base/form_name.h"
 #include "ulpscope/base/stopwatch.h"
 #include "ulpscope/base/text.h"
 #include "ulpscope/compare/diagnosis/blame.h"
@@ -15,12 +16,12 @@
 namespace ulpscope {
 namespace {
 
-std::string command_for(const Implementation& kernel, const Result& result,
+std::string command_for(const std::string& selector, const Result& result,
                         const DiagnosisOptions& options) {
-  if (kernel.selector.empty()) return "";
+  if (selector.empty()) return "";
   return printable(
       fmt::format("{} run --kernel {} --device {} --case {}{}", shell_word(options.program),
-                  shell_word(kernel.selector), shell_word(result.device),
+                  shell_word(selector), shell_word(result.device),
                   result.smallest.empty() ? result.test : result.smallest, options.flags));
 }
 
@@ -86,7 +87,11 @@ Diagnosis investigate(const FailureGroup& group, Subject& subject,
 void add_commands(const Plan& plan, const DiagnosisOptions& options, std::vector<Result>& results) {
   for (Result& result : results) {
     if (!is_failure(result.status) || !result.named) continue;
-    result.command = command_for(plan.kernels[number_of(plan, result)], result, options);
+    const std::string& selector = !result.reduced.empty() ? result.reduced
+                                  : is_form_name(result.kernel)
+                                      ? result.kernel
+                                      : plan.kernels[number_of(plan, result)].selector;
+    result.command = command_for(selector, result, options);
   }
 }
 
@@ -101,6 +106,7 @@ void diagnose(const Plan& plan, std::span<Station> stations, const ProblemSource
     return results[result - results.data()];
   };
   for (const Row& row : rows_of(results)) {
+    if (is_form_name(row.results[0]->kernel)) continue;
     const size_t number = number_of(plan, *row.results[0]);
     std::vector<Subject*> elsewhere;
     for (const Station& station : stations) {
@@ -129,7 +135,7 @@ void diagnose(const Plan& plan, std::span<Station> stations, const ProblemSource
                                                   options.shrink_seconds - watch.seconds())
                                     : Diagnosis{*example.named, *wrong_layout};
         example.smallest = to_string(found.smallest);
-        example.command = command_for(plan.kernels[number], example, options);
+        example.command = command_for(plan.kernels[number].selector, example, options);
         for (const Result* member : group.members) {
           if (member->evidence.empty()) editable(member).evidence = found.evidence;
         }

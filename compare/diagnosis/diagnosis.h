@@ -19,8 +19,8 @@ struct DiagnosisOptions {
 // Gives each failure its command.
 void add_commands(const Plan& plan, const DiagnosisOptions& options, std::vector<Result>& results);
 
-// Gives each group's example its smallest case, and each member the evidence. Known failures, and
-// groups that have been diagnosed, are left as they are.
+// Gives each group's example its smallest case, and each member the evidence. Known failures,
+// forms, and groups that have been diagnosed, are left as they are.
 void diagnose(const Plan& plan, std::span<Station> stations, const ProblemSource& problems,
               pthreadpool_t pool, const DiagnosisOptions& options, Run& run);
 

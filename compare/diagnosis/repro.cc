@@ -7,7 +7,9 @@
 #include <cctype>
 
 #include "ulpscope/base/file.h"
+#include "ulpscope/base/form_name.h"
 #include "ulpscope/base/text.h"
+#include "ulpscope/compare/diagnosis/expectation.h"
 #include "ulpscope/compare/verdict/verdict_text.h"
 #include "ulpscope/reference/array_file.h"
 
@@ -22,6 +24,26 @@ std::string prefix_of(const KernelRecord& kernel) {
   std::ranges::replace_if(
       label, [](unsigned char c) { return std::isalnum(c) == 0; }, '_');
   return label + '-';
+}
+
+// Returns what the README says of it.
+std::string save_program(const fs::path& folder, Subject& subject, const DeviceRecord& device,
+                         const Trial& trial, const Result& diagnosed) {
+  const Result& result = trial.result;
+  Expectation expectation = expectation_of(subject, trial);
+  expectation.title =
+      fmt::format("{} {}\nFound on {} ({}, driver {}): {}", subject.name, result.test, device.name,
+                  device.platform, device.driver_version,
+                  first_line(is_failure(result.status) ? result.reason : diagnosed.reason));
+  // A race needs many chances. A slow device does 20 million multiply-adds a second.
+  const bool is_rare =
+      !is_failure(result.status) || (result.verdict && result.verdict->rule == Rule::repeatability);
+  expectation.runs = is_rare ? 200 : 2;
+  expectation.seconds = 60 + size_t(double(expectation.runs) * work(result.named->sizes) / 2e7);
+  const std::string program = subject.standalone(expectation);
+  if (program.empty()) return "";
+  write_file(folder / "repro.c", {program});
+  return "With nothing but OpenCL:\n  cc repro.c -o repro -lOpenCL && ./repro\n";
 }
 
 }  // namespace
@@ -41,10 +63,12 @@ void prepare_repro_folder(const fs::path& parent, const Run& run) {
   }
 }
 
-void save_repro(const std::filesystem::path& parent, const Subject& subject, const Run& run,
+void save_repro(const std::filesystem::path& parent, Subject& subject, const Run& run,
                 const Trial& trial, const Result& diagnosed) {
   const Result& result = trial.result;
-  const KernelRecord kernel = run.kernel(subject.name);
+  // A reduced form is none of the run's kernels.
+  const KernelRecord kernel = is_form_name(subject.name) ? KernelRecord{subject.name, subject.name}
+                                                         : run.kernel(subject.name);
   const DeviceRecord device = run.device(subject.device);
   const std::filesystem::path folder =
       parent /
@@ -54,7 +78,7 @@ void save_repro(const std::filesystem::path& parent, const Subject& subject, con
   for (const auto& [file, text] : files) write_file(folder / file, {text});
   std::string command =
       fmt::format("ulpscope run --kernel {} --case {}",
-                  files.contains("kernel.toml") ? "kernel.toml" : kernel.name, result.test);
+                  files.contains("kernel.toml") ? "kernel.toml" : subject.name, result.test);
   for (size_t i = 0; trial.problem && i < kMaxOperands; ++i) {
     const Tensor& tensor = trial.problem->operands.tensors[i];
     if (tensor.empty()) continue;
@@ -74,12 +98,14 @@ void save_repro(const std::filesystem::path& parent, const Subject& subject, con
       folder / "README.txt",
       {fmt::format(
           "Kernel:  {}\nCase:    {}\nDevice:  {} ({}, {})\nDriver:  {}\n"
-          "Found by ulpscope {}\n\n{}: {}\n{}{}\n\nTo run it again, in this folder:\n  {}\n\n"
+          "Found by ulpscope {}\n\n{}: {}\n{}{}\n\nTo run it again, in this folder:\n  {}\n{}\n"
           "The .npy files hold operands by their logical shape; launch.txt and kernel.toml say\n"
           "how they lie in memory. f16alt and bf16 are stored as their bits, in uint16.\n",
-          kernel.name, result.test, device.name, device.platform, device.version,
+          subject.name, result.test, device.name, device.platform, device.version,
           device.driver_version, version(), name(result.status), result.reason, elements,
-          diagnosed.evidence, command)});
+          (diagnosed.trigger.empty() ? "" : "Trigger: " + diagnosed.trigger + '\n') +
+              diagnosed.evidence,
+          command, save_program(folder, subject, device, trial, diagnosed))});
 }
 
 }  // namespace ulpscope

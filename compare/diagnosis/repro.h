@@ -13,7 +13,7 @@ void prepare_repro_folder(const std::filesystem::path& parent, const Run& run);
 
 // Writes a subfolder of `parent`, named for the kernel and unique to the case and the device.
 // `trial` is a fresh run of the failure that `diagnosed` describes.
-void save_repro(const std::filesystem::path& parent, const Subject& subject, const Run& run,
+void save_repro(const std::filesystem::path& parent, Subject& subject, const Run& run,
                 const Trial& trial, const Result& diagnosed);
 
 }  // namespace ulpscope

@@ -12,6 +12,7 @@
 #include "ulpscope/gpu/limits.h"
 #include "ulpscope/gpu/oclgrind.h"
 #include "ulpscope/gpu/source.h"
+#include "ulpscope/gpu/standalone.h"
 
 namespace ulpscope {
 namespace {
@@ -214,6 +215,12 @@ class SourceSubject : public LaunchedSubject {
     std::map<std::string, std::string> all = LaunchedSubject::files();
     all.insert({{"kernel.toml", kernel_->toml}, {"kernel.cl", kernel_->source}});
     return all;
+  }
+
+  std::string standalone(const Expectation& expectation) override {
+    return standalone_program({kernel_->source, kernel_->options}, session_.device(), job_,
+                              expectation.elements.empty() ? std::span<std::byte>() : arena(),
+                              expectation);
   }
 
   [[nodiscard]] std::unique_ptr<Subject> under(const Contract& other) const override {

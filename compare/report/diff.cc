@@ -6,11 +6,17 @@
 #include <cmath>
 #include <map>
 #include <set>
+#include <tuple>
 
 #include "ulpscope/base/text.h"
+#include "ulpscope/compare/report/form_rows.h"
 
 namespace ulpscope {
 namespace {
+
+// The new run's name for each old device.
+using Pairs = std::map<std::string, std::string>;
+using Key = std::tuple<std::string_view, std::string_view, std::string_view>;
 
 bool ran(const Result& result) {
   return result.status == Status::pass || is_failure(result.status);
@@ -21,13 +27,13 @@ std::set<std::string> devices_of(const Run& run) {
   for (const Result& result : run.results) {
     if (result.kernel != kDriverSubject) names.insert(result.device);
   }
+  for (const Finding& finding : run.findings) names.insert(finding.device);
   return names;
 }
 
-// For each new device that has one, the old device to compare it with.
-std::map<std::string, std::string> pair_devices(const Run& older, const Run& newer) {
+Pairs pair_devices(const Run& older, const Run& newer) {
   std::set<std::string> old_names = devices_of(older), unpaired;
-  std::map<std::string, std::string> pairs;
+  Pairs pairs;
   for (const std::string& device : devices_of(newer)) {
     if (old_names.erase(device) != 0) {
       pairs[device] = device;
@@ -35,74 +41,167 @@ std::map<std::string, std::string> pair_devices(const Run& older, const Run& new
       unpaired.insert(device);
     }
   }
-  if (unpaired.size() == 1 && old_names.size() == 1) pairs[*unpaired.begin()] = *old_names.begin();
+  if (unpaired.size() == 1 && old_names.size() == 1) pairs[*old_names.begin()] = *unpaired.begin();
   return pairs;
 }
 
-std::string describe(const Result& result, std::string_view change) {
-  return fmt::format("{}: {}", describe(result), change);
+std::string_view new_name(const Pairs& pairs, const std::string& old_device) {
+  const auto found = pairs.find(old_device);
+  return found == pairs.end() ? old_device : found->second;
 }
 
-}  // namespace
-
-Difference diff_runs(const Run& older, const Run& newer) {
-  Difference difference;
-  const std::map<std::string, std::string> pairs = pair_devices(older, newer);
-  for (const auto& [now, before] : pairs) {
-    difference.notes.push_back(
-        fmt::format("old: {}, driver {}", before, older.device(before).driver_version));
-    difference.notes.push_back(
-        fmt::format("new: {}, driver {}", now, newer.device(now).driver_version));
+std::vector<std::string> notes_on(const Run& older, const Run& newer, const Pairs& pairs) {
+  std::vector<std::string> notes;
+  for (const auto& [before, now] : pairs) {
+    notes.push_back(fmt::format("old: {}, driver {}", before, older.device(before).driver_version));
+    notes.push_back(fmt::format("new: {}, driver {}", now, newer.device(now).driver_version));
   }
   for (const KernelRecord& kernel : newer.kernels) {
     const std::string old_hash = older.kernel(kernel.name).hash;
     if (!old_hash.empty() && old_hash != kernel.hash) {
-      difference.notes.push_back(fmt::format("the kernel {} has changed", kernel.name));
+      notes.push_back(fmt::format("the kernel {} has changed", kernel.name));
     }
   }
-  std::map<std::tuple<std::string_view, std::string_view, std::string_view>, const Result*> waiting;
+  return notes;
+}
+
+// `before` is null unless the case ran in the old run.
+std::optional<ChangeKind> kind_of(const Result* before, const Result& now) {
+  if (before == nullptr) {
+    if (!ran(now)) return std::nullopt;
+    // A driver has a result only when it is lost, so a new one is a regression.
+    return now.kernel == kDriverSubject ? ChangeKind::regression : ChangeKind::added;
+  }
+  if (before->status != Status::pass) {
+    if (is_failure(now.status)) return std::nullopt;
+    return ran(now) ? ChangeKind::fix : ChangeKind::lost;
+  }
+  if (now.status == Status::pass) return std::nullopt;
+  return ran(now) ? ChangeKind::regression : ChangeKind::untested;
+}
+
+// Gathers the drift of a row's cases that passed in both runs.
+struct DriftMeter {
+  void add(const Result& before, const Result& now) {
+    if (before.status != Status::pass || now.status != Status::pass) return;
+    if (!before.verdict || !now.verdict) return;
+    ++drift.compared;
+    drift.changed_bits += size_t{before.output_hash != now.output_hash};
+    const double log_ratio = std::log(now.verdict->scaled_rms / before.verdict->scaled_rms);
+    if (!std::isfinite(log_ratio)) return;
+    log_sum += log_ratio;
+    drift.error_ratio = std::exp(log_sum / ++inexact);
+    if (std::abs(log_ratio) > std::abs(std::log(drift.worst_ratio))) {
+      drift.worst_ratio = std::exp(log_ratio);
+      drift.worst_case = now.test;
+    }
+  }
+
+  Drift drift;
+  double log_sum = 0, inexact = 0;
+};
+
+void record(const Result* before, Result now, Difference& difference) {
+  const std::optional<ChangeKind> kind = kind_of(before, now);
+  if (kind) {
+    difference.changes.push_back(
+        {*kind, now.kernel, now.test, now.device,
+         before != nullptr ? std::string(name(before->status)) : "", std::string(name(now.status)),
+         std::string(first_line(now.reason)),
+         now.reduced.empty() && before != nullptr ? before->reduced : now.reduced});
+  }
+  if (kind == ChangeKind::untested) {
+    conclude(now, Status::not_run, "it passed in the old run, and now: " + now.reason);
+  }
+  now.known = kind != ChangeKind::regression && kind != ChangeKind::untested &&
+              (is_failure(now.status) || now.status == Status::not_run);
+  difference.judged.results.push_back(std::move(now));
+}
+
+void diff_results(const Run& older, const Run& newer, const Pairs& pairs, Difference& difference) {
+  std::map<Key, const Result*> waiting;
   for (const Result& result : older.results) {
-    if (ran(result)) waiting[{result.device, result.kernel, result.test}] = &result;
+    if (ran(result))
+      waiting[{new_name(pairs, result.device), result.kernel, result.test}] = &result;
   }
-  for (const Row& row : rows_of(newer.results)) {
-    const std::string& old_device = pairs.contains(row.device) ? pairs.at(row.device) : row.device;
-    Drift drift{row.kernel, row.device};
-    double log_sum = 0, inexact = 0;
+  std::set<std::pair<std::string_view, std::string_view>> rows;
+  for (const Row& row : shown_rows(newer.results)) {
+    DriftMeter meter{{row.kernel, row.device}};
     for (const Result* now : row.results) {
-      if (!ran(*now)) continue;
-      const auto found = waiting.extract({old_device, now->kernel, now->test});
-      const std::string_view reason = first_line(now->reason);
-      if (found.empty()) {
-        // A driver has a result only when it is lost, so a new one is a regression.
-        (now->kernel == kDriverSubject ? difference.regressions : difference.added)
-            .push_back(describe(*now, name(now->status)));
-        continue;
-      }
-      const Result& before = *found.mapped();
+      rows.emplace(now->device, now->kernel);
+      const auto found = waiting.extract({now->device, now->kernel, now->test});
+      record(found.empty() ? nullptr : found.mapped(), *now, difference);
+      if (found.empty()) continue;
       ++difference.compared;
-      if (before.status == Status::pass && now->status != Status::pass) {
-        difference.regressions.push_back(
-            describe(*now, fmt::format("pass -> {}: {}", name(now->status), reason)));
-      } else if (before.status != Status::pass && now->status == Status::pass) {
-        difference.fixes.push_back(describe(*now, fmt::format("{} -> pass", name(before.status))));
-      } else if (now->status == Status::pass && before.verdict && now->verdict) {
-        ++drift.compared;
-        drift.changed_bits += size_t{before.output_hash != now->output_hash};
-        const double log_ratio = std::log(now->verdict->scaled_rms / before.verdict->scaled_rms);
-        if (!std::isfinite(log_ratio)) continue;
-        log_sum += log_ratio;
-        drift.error_ratio = std::exp(log_sum / ++inexact);
-        if (std::abs(log_ratio) > std::abs(std::log(drift.worst_ratio))) {
-          drift.worst_ratio = std::exp(log_ratio);
-          drift.worst_case = now->test;
-        }
-      }
+      meter.add(*found.mapped(), *now);
     }
-    if (drift.compared != 0) difference.drifts.push_back(drift);
+    if (meter.drift.compared != 0) difference.drifts.push_back(meter.drift);
+  }
+  std::set<std::string_view> kernels;
+  for (const KernelRecord& kernel : newer.kernels) kernels.insert(kernel.name);
+  for (const auto& [key, before] : waiting) {
+    const std::string device(std::get<0>(key));
+    const bool has_device = pairs.contains(before->device);
+    const bool has_kernel = kernels.contains(before->kernel);
+    // A variant for one device is left out on another, where a variant of its own stands in.
+    if (has_kernel && device != before->device && !rows.contains({device, before->kernel})) {
+      difference.changes.push_back({ChangeKind::lost, before->kernel, before->test, device,
+                                    std::string(name(before->status))});
+      continue;
+    }
+    record(before,
+           {before->test, before->kernel, device, Status::not_run,
+            fmt::format("the new run does not have this {}", !has_device   ? "device"
+                                                             : !has_kernel ? "kernel"
+                                                                           : "case")},
+           difference);
+  }
+}
+
+void diff_findings(const Run& older, const Run& newer, const Pairs& pairs, Difference& difference) {
+  std::map<Key, const Finding*> waiting;
+  for (const Finding& f : older.findings) {
+    waiting[{new_name(pairs, f.device), f.subject, f.property}] = &f;
+  }
+  for (const Finding& now : newer.findings) {
+    const auto found = waiting.extract({now.device, now.subject, now.property});
+    const Finding* const before = found.empty() ? nullptr : found.mapped();
+    const ChangeKind kind = before == nullptr                        ? ChangeKind::added
+                            : before->contradicts == now.contradicts ? ChangeKind::finding
+                            : now.contradicts                        ? ChangeKind::regression
+                                                                     : ChangeKind::fix;
+    difference.compared += size_t{before != nullptr};
+    difference.judged.findings.emplace_back(now).contradicts = kind == ChangeKind::regression;
+    if (kind == ChangeKind::finding && describe(*before) == describe(now)) continue;
+    difference.changes.push_back({kind, now.subject, now.property, now.device,
+                                  before != nullptr ? describe(*before) : "", describe(now),
+                                  now.contradicts ? "it contradicts what is reported" : ""});
   }
   for (const auto& [key, before] : waiting) {
-    difference.lost.push_back(describe(*before, fmt::format("was {}", name(before->status))));
+    difference.changes.push_back(
+        {ChangeKind::lost, before->subject, before->property, before->device, describe(*before)});
   }
+}
+
+}  // namespace
+
+Names names_of(ChangeKind) {
+  static constexpr std::string_view kNames[] = {"regression", "untested", "fix",
+                                                "finding",    "lost",     "added"};
+  return kNames;
+}
+
+size_t Difference::count(ChangeKind kind) const {
+  return std::ranges::count(changes, kind, &Change::kind);
+}
+
+Difference diff_runs(const Run& older, const Run& newer) {
+  const Pairs pairs = pair_devices(older, newer);
+  Difference difference{.notes = notes_on(older, newer, pairs), .judged = newer};
+  difference.judged.results.clear();
+  difference.judged.findings.clear();
+  diff_results(older, newer, pairs, difference);
+  diff_findings(older, newer, pairs, difference);
   return difference;
 }
 

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <map>
 
+#include "ulpscope/compare/report/form_rows.h"
 #include "ulpscope/compare/run/subject.h"
 #include "ulpscope/compare/verdict/finding.h"
 
@@ -135,6 +136,7 @@ std::string failure_kind(const Result& result) {
 }
 
 std::vector<FailureGroup> group_failures(const Row& row) {
+  if (is_of_forms(row)) return group_form_failures(row);
   std::vector<FailureGroup> groups;
   for (const Result* result : row.results) {
     if (!is_failure(result->status)) continue;

@@ -12,6 +12,7 @@
 #include "ulpscope/base/text.h"
 #include "ulpscope/compare/problem/case.h"
 #include "ulpscope/compare/report/failure_group.h"
+#include "ulpscope/compare/report/form_rows.h"
 #include "ulpscope/compare/report/speed.h"
 #include "ulpscope/compare/report/terminal.h"
 #include "ulpscope/compare/verdict/verdict_text.h"
@@ -131,7 +132,7 @@ Json page_json(const Run& run) {
                                {"claim", k.claim},
                                {"coverage", k.coverage}});
   }
-  const std::vector<Row> rows = rows_of(run.results);
+  const std::vector<Row> rows = shown_rows(run.results);
   for (const Row& row : rows) json["rows"].push_back(row_json(row, kListedResults / rows.size()));
   for (const Finding& f : run.findings) {
     json["findings"].push_back(

@@ -63,6 +63,7 @@ void fields(auto& io, Is<Result> auto& r) {
       .required("status", r.status);
   io.reason(r).sparse("phase", r.phase).sparse("known", r.known);
   io.sparse("command", r.command).sparse("smallest", r.smallest).sparse("evidence", r.evidence);
+  io.sparse("reduced", r.reduced).sparse("trigger", r.trigger);
   io.sparse("output_hash", r.output_hash)
       .inlined("seconds", r.timing)
       .inlined("outputs", r.verdict);

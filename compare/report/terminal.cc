@@ -9,6 +9,7 @@
 #include "ulpscope/base/layout.h"
 #include "ulpscope/base/text.h"
 #include "ulpscope/compare/report/failure_group.h"
+#include "ulpscope/compare/report/form_rows.h"
 #include "ulpscope/compare/report/speed.h"
 #include "ulpscope/compare/verdict/verdict_text.h"
 
@@ -27,7 +28,20 @@ std::string with_log(std::string_view lead, std::string_view text) {
   return result;
 }
 
+// The reason is that of the plainest form that failed, and the rest is of the reduced one.
+std::string finding_text(const Row& row, const FailureGroup& group) {
+  const Result& example = *group.example;
+  std::string text =
+      wrapped("FAIL ", fmt::format("{} of {} forms on {}: {}", kernel_count(group.members),
+                                   kernel_count(row.results), row.device, group.kind));
+  for (const std::string& pattern : group.patterns) text += wrapped("  trigger   ", pattern);
+  text += with_log("  reason    ", example.reason);
+  if (!example.evidence.empty()) text += wrapped("  evidence  ", example.evidence);
+  return text + fmt::format("  repeat    {}\n\n", example.command);
+}
+
 std::string group_text(const Row& row, const FailureGroup& group) {
+  if (is_of_forms(row)) return finding_text(row, group);
   const Result& example = *group.example;
   std::string text =
       wrapped("FAIL ", fmt::format("{} on {}: {}, in {} of {} cases", row.kernel, row.device,
@@ -131,7 +145,7 @@ std::string summary_line(const Run& run) {
 }
 
 std::string run_text(const Run& run, const std::string& news) {
-  const std::vector<Row> rows = rows_of(run.results);
+  const std::vector<Row> rows = shown_rows(run.results);
   std::string text = findings_text(run.findings);
   for (const Row& row : rows) {
     Row fresh = row;

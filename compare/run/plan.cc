@@ -8,9 +8,11 @@
 #include <unordered_set>
 
 #include "ulpscope/base/error.h"
+#include "ulpscope/base/form_name.h"
 #include "ulpscope/base/text.h"
 #include "ulpscope/compare/run/audit.h"
 #include "ulpscope/compare/suite/admission.h"
+#include "ulpscope/compare/suite/form_cases.h"
 
 namespace ulpscope {
 namespace {
@@ -22,9 +24,11 @@ std::vector<bool> deal(const std::string& kernel, const std::vector<Case>& cases
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, std::greater(), [&](size_t i) { return work(cases[i].sizes); });
   const size_t first = std::stoul(fingerprint(kernel).substr(0, 8), nullptr, 16);
+  // A form's time goes into compiling it, so its cases stay together.
+  const size_t turn = is_form_name(kernel) ? 0 : 1;
   std::vector<bool> mine(cases.size());
   for (size_t i = 0; i < order.size(); ++i) {
-    mine[order[i]] = (first + i) % shard.count + 1 == shard.index;
+    mine[order[i]] = (first + i * turn) % shard.count + 1 == shard.index;
   }
   return mine;
 }
@@ -64,8 +68,12 @@ Plan make_plan(std::vector<Implementation> kernels, const Selection& selection) 
   for (size_t number = 0; number < plan.kernels.size(); ++number) {
     const Implementation& kernel = plan.kernels[number];
     SuiteCases own;
-    if (selection.cases.empty())
+    if (selection.cases.empty() && selection.spares_forms && is_form_name(kernel.record.name)) {
+      own.cases = form_cases(kernel.contract, selection.seed);
+      plan.suite = kAllForms;
+    } else if (selection.cases.empty()) {
       own = suite_cases(selection.suite, kernel.contract, selection.seed);
+    }
     std::unordered_set<std::string> seen;
     for (const Case& test : selection.cases) {
       if (test.op == kernel.contract.op && seen.insert(to_string(test)).second)
@@ -91,9 +99,11 @@ void record_plan(const Plan& plan, Run& run) {
   run.suite = plan.suite;
   run.seed = plan.seed;
   run.shard = plan.shard;
+  std::unordered_set<std::string> names;
+  for (const KernelRecord& record : run.kernels) names.insert(record.name);
   for (const KernelRecord& record : plan.records) {
     // CLBlast's two operations share a name.
-    if (run.kernel(record.name).name.empty()) run.kernels.push_back(record);
+    if (names.insert(record.name).second) run.kernels.push_back(record);
   }
 }
 

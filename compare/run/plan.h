@@ -30,6 +30,7 @@ struct Selection {
   uint64_t seed = 1;
   std::vector<Case> cases;  // If there are any, they replace the suite.
   Shard shard;
+  bool spares_forms = false;  // Whether a form gets its own few cases in place of the suite.
 };
 
 // "K/N"

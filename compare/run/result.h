@@ -46,6 +46,8 @@ struct Result {
   std::string command;   // Repeats it.
   std::string smallest;  // The smallest case found to fail in the same way.
   std::string evidence;  // Whether the kernel or the driver is at fault.
+  std::string reduced;   // Of a form: the plainest one that fails alike. `smallest` is its case.
+  std::string trigger;   // What is not plain in that one, in words.
   bool known = false;    // A baseline lists it.
 };
 

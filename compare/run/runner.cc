@@ -2,13 +2,17 @@
 
 #include <algorithm>
 #include <atomic>
+#include <future>
 #include <map>
+#include <mutex>
 #include <numeric>
 #include <set>
 #include <tuple>
 
+#include "ulpscope/base/form_name.h"
 #include "ulpscope/base/interrupt.h"
 #include "ulpscope/base/stopwatch.h"
+#include "ulpscope/base/threads.h"
 #include "ulpscope/compare/run/audit.h"
 #include "ulpscope/compare/run/problem_cache.h"
 
@@ -49,6 +53,8 @@ class Supervisor {
     losses_ %= 2;
     if (given_up_) {
       result.reason = "the device was given up: it keeps dying, even with a trivial kernel";
+    } else if (history.strikes != 0 && is_form_name(subject.name)) {
+      conclude(result, Status::skip, "an earlier case of the form crashed or hung");
     } else if (history.strikes >= kMaxStrikes) {
       result.reason = "the kernel was given up on this device: it keeps crashing or hanging";
     } else {
@@ -107,10 +113,14 @@ class Supervisor {
 };
 
 constexpr size_t kNoSlot = -1;
+constexpr char kStopped[] = "the run was stopped";
 
 // Lays out `results` for the plan, and returns where each device's result for each task is.
-std::vector<std::vector<size_t>> lay_out(const Plan& plan, std::span<Station> stations,
-                                         std::vector<Result>& results) {
+// `device_name` is null where an implementation is left out.
+std::vector<std::vector<size_t>> lay_out(
+    const Plan& plan, size_t devices,
+    const std::function<const std::string*(size_t device, size_t kernel)>& device_name,
+    std::vector<Result>& results) {
   using Key = std::tuple<std::string, std::string, std::string>;
   std::map<Key, Result> earlier;
   for (Result& result : results) {
@@ -118,16 +128,15 @@ std::vector<std::vector<size_t>> lay_out(const Plan& plan, std::span<Station> st
     if (result.status != Status::not_run) earlier[std::move(key)] = std::move(result);
   }
   results.clear();
-  results.reserve((plan.tasks.size() + 1) * stations.size());
-  std::vector<std::vector<size_t>> slots;
-  for (const Station& station : stations) {
-    std::vector<size_t>& own = slots.emplace_back();
+  results.reserve((plan.tasks.size() + 1) * devices);
+  std::vector<std::vector<size_t>> slots(devices);
+  for (size_t device = 0; device < devices; ++device) {
     for (const Task& task : plan.tasks) {
-      const Subject* const subject = station[task.kernel].get();
-      own.push_back(subject != nullptr ? results.size() : kNoSlot);
-      if (subject == nullptr) continue;
-      Result& result = results.emplace_back(result_for(task.test, subject->name, subject->device,
-                                                       Status::not_run, "the run was stopped"));
+      const std::string* const name = device_name(device, task.kernel);
+      slots[device].push_back(name != nullptr ? results.size() : kNoSlot);
+      if (name == nullptr) continue;
+      Result& result = results.emplace_back(result_for(
+          task.test, plan.kernels[task.kernel].record.name, *name, Status::not_run, kStopped));
       if (const auto found = earlier.find({result.device, result.kernel, result.test});
           found != earlier.end()) {
         result = std::move(found->second);
@@ -137,11 +146,21 @@ std::vector<std::vector<size_t>> lay_out(const Plan& plan, std::span<Station> st
   return slots;
 }
 
+void drop_unreached(std::vector<Result>& results) {
+  std::erase_if(results, [](const Result& result) {
+    return result.status == Status::not_run && result.reason == kStopped;
+  });
+}
+
 }  // namespace
 
 void run_plan(const Plan& plan, std::span<Station> stations, const RunHooks& hooks,
               pthreadpool_t pool, std::vector<Result>& results) {
-  const std::vector<std::vector<size_t>> slots = lay_out(plan, stations, results);
+  const auto device_name = [&](size_t device, size_t kernel) {
+    return stations[device][kernel] ? &stations[device][kernel]->device : nullptr;
+  };
+  const std::vector<std::vector<size_t>> slots =
+      lay_out(plan, stations.size(), device_name, results);
   const std::vector<Step> steps = schedule(plan);
   ProblemCache cache(stations.size(), hooks.problems);
   std::mutex reporting;
@@ -152,7 +171,7 @@ void run_plan(const Plan& plan, std::span<Station> stations, const RunHooks& hoo
     Supervisor supervisor(pool);
     for (const Step& step : steps) {
       throw_if_interrupted();
-      if (aborted) return;
+      if (aborted || hooks.is_over()) return;
       if (slots[device][step.task] == kNoSlot) continue;
       Result& result = results[slots[device][step.task]];
       if (result.status == Status::not_run) {
@@ -185,6 +204,41 @@ void run_plan(const Plan& plan, std::span<Station> stations, const RunHooks& hoo
                                walk_and_leave, device));
   }
   for (std::future<void>& finished : walks) finished.get();
+  drop_unreached(results);
+}
+
+void run_plan(const Plan& plan, const Crew& crew, const RunHooks& hooks,
+              std::vector<Result>& results) {
+  const size_t devices = crew.devices.size();
+  const std::vector<std::vector<size_t>> slots = lay_out(
+      plan, devices, [&](size_t device, size_t) { return &crew.devices[device]; }, results);
+  std::vector<std::vector<size_t>> tasks_of(plan.kernels.size());
+  for (size_t i = 0; i < plan.tasks.size(); ++i) tasks_of[plan.tasks[i].kernel].push_back(i);
+  std::vector<Supervisor> supervisors(crew.size * devices, Supervisor(nullptr));
+  std::mutex reporting;
+  size_t left = tally(results).count(Status::not_run);
+
+  share_out(tasks_of.size() * devices, crew.size, [&](size_t member, size_t job) {
+    const size_t kernel = job / devices, device = job % devices;
+    if (tasks_of[kernel].empty() || hooks.is_over()) return;
+    const std::unique_ptr<Subject> subject = crew.subject(member, device, kernel);
+    Supervisor& supervisor = supervisors[member * devices + device];
+    bool is_damaged = false;
+    for (const size_t task : tasks_of[kernel]) {
+      throw_if_interrupted();
+      Result& result = results[slots[device][task]];
+      if (result.status == Status::not_run) {
+        result = supervisor.settle(*subject, plan.tasks[task], hooks.problems);
+        is_damaged |= result.status == Status::fail;
+        const std::lock_guard lock(reporting);
+        hooks.finished(result, --left);
+      }
+      supervisor.note(result);
+    }
+    // Miscompiled code may have written anywhere.
+    if (is_damaged) subject->restart();
+  });
+  drop_unreached(results);
 }
 
 }  // namespace ulpscope

@@ -13,6 +13,8 @@ struct RunHooks {
   ProblemSource problems;
   // Called with each new result, by one thread at a time. `left` cases are still to be settled.
   std::function<void(const Result&, size_t left)> finished = [](const Result&, size_t) {};
+  // Once it holds no further case starts, and those that were not reached have no result.
+  std::function<bool()> is_over = [] { return false; };
 };
 
 // Fills `results` with one for each task and device, by device, taking those that it already holds
@@ -20,5 +22,17 @@ struct RunHooks {
 // first device is run on the calling thread.
 void run_plan(const Plan& plan, std::span<Station> stations, const RunHooks& hooks,
               pthreadpool_t pool, std::vector<Result>& results);
+
+// Threads that can each make any of a plan's implementations a subject on any of the devices.
+struct Crew {
+  size_t size = 1;
+  std::vector<std::string> devices;
+  std::function<std::unique_ptr<Subject>(size_t member, size_t device, size_t kernel)> subject;
+};
+
+// The same for many implementations with a few small cases each. Whichever member is free takes the
+// next one through all its cases on one device.
+void run_plan(const Plan& plan, const Crew& crew, const RunHooks& hooks,
+              std::vector<Result>& results);
 
 }  // namespace ulpscope

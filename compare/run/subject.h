@@ -15,6 +15,8 @@
 
 namespace ulpscope {
 
+struct Expectation;
+
 // Something to check, whatever the device.
 struct Implementation {
   KernelRecord record;
@@ -72,6 +74,8 @@ class Subject {
   virtual Outcome time(Samples& /*samples*/) { return {Status::skip, "it cannot be timed"}; }
   // What someone else needs to run it, by file name.
   [[nodiscard]] virtual std::map<std::string, std::string> files() const { return {}; }
+  // A C program that runs it and checks what is expected, if there can be one.
+  virtual std::string standalone(const Expectation& /*expectation*/) { return ""; }
 
   // For evidence: the same code held to another contract, or built with no optimisation. Null if
   // there is no such thing.

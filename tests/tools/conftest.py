@@ -60,6 +60,19 @@ def ulpscope(*arguments, env=None, **options):
     return Outcome(done.returncode, done.stdout.decode(), done.stderr.decode(), run)
 
 
+def standalone(folder, *arguments, env=None):
+    """Builds a repro's C program, with every warning an error, and runs it."""
+    flags = ["-std=c99", "-Wall", "-Wextra", "-Werror", "-lOpenCL"]
+    subprocess.run(["cc", "repro.c", "-o", "repro", *flags], cwd=folder, check=True)
+    return subprocess.run(
+        [folder / "repro", *arguments],
+        capture_output=True,
+        text=True,
+        errors="replace",
+        env=os.environ | (env or {}),
+    )
+
+
 def repeated(option, values):
     return [word for value in values for word in (option, value)]
 
