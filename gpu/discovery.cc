@@ -63,8 +63,9 @@ Inventory ask(const std::string& library, double deadline_seconds) {
   try {
     Reply reply = WorkerProcess(library).call({Action::list}, deadline_seconds);
     found.devices = std::move(reply.devices);
-    if (!reply.error.empty() && !library.empty())
+    if (!reply.error.empty() && !library.empty()) {
       found.notes.push_back(printable(library + ": " + reply.error));
+    }
   } catch (const WorkerLost& lost) {
     found.broken.push_back(
         {library.empty() ? "libOpenCL.so" : printable(library), lost.what(), lost.timed_out});
@@ -154,8 +155,9 @@ std::optional<Device> find_oclgrind() {
   const std::string path = places[0].empty() ? environment("PATH") + ":/usr/bin" : "";
   for (const std::string_view folder : split(path, ':')) {
     for (const char* const libraries : {"../lib/oclgrind", "../lib", "../lib64"}) {
-      if (folder.starts_with('/'))
+      if (folder.starts_with('/')) {
         places.push_back(fs::path(folder) / libraries / "liboclgrind-rt-icd.so");
+      }
     }
   }
   std::error_code ignored;

@@ -37,8 +37,9 @@ std::vector<Change> changes_to(const Contract& contract, std::span<const Verdict
     return changes.emplace_back(Change{std::move(text), contract}).contract;
   };
   for (size_t mode = 0; mode < contract.op->modes.size(); ++mode) {
-    if (mode != contract.mode)
+    if (mode != contract.mode) {
       add(fmt::format("mode = \"{}\"", contract.op->modes[mode])).mode = mode;
+    }
   }
   if (contract.op->copies || contract.claim.accumulate == Accumulate::i32) return changes;
   // A weaker claim hides many faults that it does not describe.
@@ -98,8 +99,9 @@ std::string suggest_change(const Subject& subject, std::span<const Case> failing
       passes += size_t{status == Status::pass};
       return is_failure(status);
     };
-    if (changed && std::ranges::none_of(cases, fails) && 2 * passes > failing.size())
+    if (changed && std::ranges::none_of(cases, fails) && 2 * passes > failing.size()) {
       return change.text;
+    }
   }
   return "";
 }

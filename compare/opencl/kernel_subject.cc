@@ -87,8 +87,9 @@ class LaunchedSubject : public Subject {
       return {Status::skip, printable(reason)};
     }
     const Build& build = session_.build(program());
-    if (const std::string limit = exceeded_limit(build); !limit.empty())
+    if (const std::string limit = exceeded_limit(build); !limit.empty()) {
       return {Status::skip, limit};
+    }
     if (!build.error.empty()) return {Status::build_error, build.error};
     check(build);
     recipe_ = passed_recipe(*kernel_, build, test);
@@ -146,8 +147,9 @@ class LaunchedSubject : public Subject {
   [[nodiscard]] bool is_simulated() const override { return session_.device().checks_accesses(); }
 
   [[nodiscard]] std::string licence() const override {
-    if (!(session_.device().is_embedded || computes_in_half_) || !mentions(*kernel_, "mad"))
+    if (!(session_.device().is_embedded || computes_in_half_) || !mentions(*kernel_, "mad")) {
       return "";
+    }
     return "the kernel calls mad, which OpenCL lets give any value in half or in the embedded "
            "profile: try fma";
   }

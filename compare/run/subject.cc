@@ -7,8 +7,9 @@ void conclude(Result& result, Outcome outcome) {
   result.verdict.reset();
   result.output_hash.clear();
   result.phase = outcome.phase;
-  if (outcome.status == Status::fail)
+  if (outcome.status == Status::fail) {
     return conclude(result, Verdict{Rule::launch, outcome.reason});
+  }
   conclude(result, outcome.status, std::move(outcome.reason));
 }
 

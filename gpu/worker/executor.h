@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include <utility>
 #include "ulpscope/gpu/protocol.h"
 #include "ulpscope/gpu/worker/local_poison.h"
 #include "ulpscope/gpu/worker/opencl.h"
@@ -46,11 +47,8 @@ class Executor {
   cl::CommandQueue queue_;
   cl::Sampler sampler_;
   LocalPoison local_poison_;
-  struct Entry {
-    cl::Kernel kernel;
-    size_t local_bytes = 0;  // That it declares.
-  };
-  std::map<size_t, std::map<std::string, Entry>> programs_;
+  // Each kernel, with the bytes of local memory that it declares.
+  std::map<size_t, std::map<std::string, std::pair<cl::Kernel, size_t>>> programs_;
   // Guarded buffers are cut from the middle of these, so that a write that misses the guards still
   // lands in memory that holds nothing else.
   std::vector<cl::Buffer> slabs_;
