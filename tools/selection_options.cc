@@ -46,7 +46,7 @@ std::vector<Option> CaseOptions::options() {
           {"--case", &cases_, "CASE",
            "Such as gemm/m=64/n=33/k=257/data=normal/seed=1, in place of a suite"},
           {"--cases", &case_files_, "FILE", "A file with one case a line"},
-          {"--seed", &seed_, "N", "For the data; 1 by default"}};
+          {"--seed", &seed_, "N", "For the data and the drawn shapes; 1 by default"}};
 }
 
 Option CaseOptions::forms_option() {

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "ulpscope/base/contract.h"
+#include "ulpscope/compare/problem/design.h"
 #include "ulpscope/compare/problem/recipe.h"
 
 namespace ulpscope {
@@ -27,9 +28,10 @@ struct Behaviour {
   // Gives an input its values.
   void (*fill)(const Recipe& recipe, size_t operand, const Tensor& tensor, pthreadpool_t pool);
 
-  // A suite's main shapes, and all that it tries on one implementation.
+  // A suite's main shapes, and all that it tries on one implementation whatever the seed.
   std::vector<Sizes> (*shapes)(Suite suite);
   std::vector<Draft> (*drafts)(Suite suite, const Contract& contract);
+  Design design;
   // What `bench` times by default.
   std::vector<Sizes> timed;
 

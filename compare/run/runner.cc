@@ -40,6 +40,16 @@ std::vector<Step> schedule(const Plan& plan) {
   return steps;
 }
 
+// A device that cuts loops short gets every sum of a million terms wrong, whatever the kernel. That
+// is a limit of the device. Shorter sums, which a kernel could spread, fail and blame the driver.
+std::string loop_limit(Subject& subject, const Case& test, const Result& result) {
+  if (result.status != Status::fail) return "";
+  const size_t outputs = element_count(operand_shape(test.op, test.sizes, output_operand(test.op)));
+  if (work(test.sizes) < 0x1p20 * double(outputs)) return "";
+  const std::string fault = subject.device_fault();
+  return fault.empty() ? "" : "the sums are too long for this device: " + fault;
+}
+
 // Takes one device through its cases, and decides when to stop trying.
 class Supervisor {
  public:
@@ -64,6 +74,9 @@ class Supervisor {
         subject.restart();
         tainted_ = false;
         result = try_case(subject, test, problems, pool_).result;
+      }
+      if (const std::string limit = loop_limit(subject, test, result); !limit.empty()) {
+        result = result_for(test, subject.name, subject.device, Status::skip, limit);
       }
       tainted_ |= result.verdict && result.verdict->rule == Rule::stray_access;
       if (task.is_audited && result.status == Status::pass &&

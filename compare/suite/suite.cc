@@ -5,61 +5,16 @@
 
 #include <algorithm>
 #include <set>
+#include <unordered_set>
 
-#include "ulpscope/base/placement.h"
 #include "ulpscope/compare/problem/behaviour.h"
 #include "ulpscope/compare/problem/random.h"
 #include "ulpscope/compare/suite/admission.h"
-#include "ulpscope/compare/verdict/arithmetic.h"
-#include "ulpscope/compare/verdict/numbers.h"
+#include "ulpscope/compare/suite/drawn.h"
+#include "ulpscope/compare/suite/far.h"
 
 namespace ulpscope {
 namespace {
-
-void choose_scalars(const Contract& contract, Random random, Case& test) {
-  float alpha = pick(random[0], {1.0F, 1.0F, 2.0F, -0.5F});
-  float beta = pick(random[1], {0.0F, 0.0F, 0.0F, 1.0F, -2.0F, 0.5F});
-  if (contract.claim.accumulate == Accumulate::i32) {
-    alpha = alpha == -0.5F ? -3 : alpha;
-    beta = beta == 0.5F ? 5 : beta;
-  } else if (test.data == Data::addend) {
-    beta = beta == 0 ? 1 : beta;
-    alpha = pick(random[2], {alpha, 0.0F});
-  } else if (test.data >= Data::scalars) {
-    // With every bit that the claim keeps, the last too.
-    const int precision = kept_format(Type::f32, contract.claim).precision;
-    const auto full = [&](double value) {
-      return float(round_bits(value, precision - 1, true) +
-                   std::ldexp(binade(value), 1 - precision));
-    };
-    const bool always = test.data == Data::scalars;
-    if (always || alpha != 1) alpha = full(0.7071067811865476) * (alpha < 0 ? -2.0F : 1.0F);
-    if (always || (beta != 0 && beta != 1)) {
-      beta = full(1.3247179572447460) * (beta < 0 ? -0.5F : 1.0F);
-    }
-    if (test.data == Data::uniform && random[2].between(0, 3) == 0) alpha = 0;
-  }
-  if (contract.alpha.swept && alpha != 1) test.alpha = alpha;
-  if (contract.beta.swept && beta != 0) test.beta = beta;
-}
-
-// All packed, all aligned, or each operand its own way.
-void choose_layout(const Contract& contract, Random random, Case& test) {
-  constexpr int32_t kPast16Bits = 66001;
-  const int32_t style = random.between(0, 3);
-  for (uint32_t i = 0; i < contract.operands.size() && style != 0; ++i) {
-    const Random own = random[i == 3 && contract.op->has_scalars ? 2 : i];
-    if (contract.mentioned[offset_slot(i)]) {
-      test.offsets[i] = style == 1 ? pick(own[0], {0, 32, 64, 1024})
-                                   : pick(own[0], {0, 1, 2, 3, 4, 13, 67, kPast16Bits});
-    }
-    int32_t gap = style == 1 ? pick(own[1], {0, 16, 32}) : pick(own[1], {0, 1, 3, 4, 6});
-    if (gap == 6 && work(test.sizes) < 1000 && std::ranges::max(test.sizes) < 32) gap = kPast16Bits;
-    if (contract.mentioned[stride_slot(i)] && gap != 0) {
-      test.strides[i] = packed_stride(contract, test.sizes, i) + gap;
-    }
-  }
-}
 
 std::string lost_coverage(const Contract& contract, const std::vector<Draft>& drafts,
                           const std::vector<Case>& cases) {
@@ -77,38 +32,101 @@ std::string lost_coverage(const Contract& contract, const std::vector<Draft>& dr
   return text.empty() ? "" : "; not tested:" + text.substr(1);
 }
 
+// Gathers the cases, each once, and counts what `requires` does to them.
+class Gatherer {
+ public:
+  Gatherer(Suite suite, const Contract& contract, uint64_t seed)
+      : suite_(suite), contract_(contract), seed_(seed) {}
+
+  // One that cannot be moved inside stays, and is reported as a skip. Returns the shape.
+  Sizes add(const Draft& draft, const Sizes& folded, size_t turn) {
+    const std::optional<Case> shaped = nearest_admitted(contract_, {contract_.op, folded});
+    for (const Data data : draft.data) {
+      Case test{contract_.op, shaped ? shaped->sizes : draft.sizes, data, seed_};
+      if (suite_ != Suite::models) choose_rest(contract_, {}, Random(turn)[uint32_t(data)], test);
+      const std::optional<Case> admitted =
+          shaped ? nearest_admitted(contract_, test) : std::nullopt;
+      moved_ += size_t{admitted && (admitted != test || test.sizes != draft.sizes)};
+      dropped_ += size_t{!admitted};
+      keep(admitted.value_or(test));
+    }
+    return shaped ? shaped->sizes : draft.sizes;
+  }
+
+  // `within` is the contract, or the same with a region as one more requirement.
+  bool add(const Drawn& drawn, const Contract& within, Random random) {
+    const Design& design = contract_.op->behaviour->design;
+    std::vector<Data> kinds{design.data[0]};
+    // A path of its own may round, or treat special values, in a way of its own.
+    if (work(drawn.sizes) < 4 * kCaseCost && random[0].between(0, drawn.region ? 2 : 7) == 0) {
+      kinds.push_back(design.data[random[1].between(1, int32_t(design.data.size()) - 1)]);
+    }
+    for (const Data data : kinds) {
+      Case test{contract_.op, drawn.sizes, data, seed_};
+      choose_rest(contract_, drawn.traits, random[2], test);
+      const std::optional<Case> admitted = nearest_admitted(within, test);
+      if (!admitted) return false;
+      // Meeting a condition on strides must not make a cheap case a costly one.
+      if (work(admitted->sizes) <= 2 * work(drawn.sizes) + 8 * kCaseCost) keep(*admitted);
+    }
+    return true;
+  }
+
+  void keep(const Case& test) {
+    ++wanted_;
+    if (seen_.insert(to_string(test)).second) cases_.push_back(test);
+  }
+
+  SuiteCases take(const std::vector<Draft>& drafts) {
+    if (moved_ + dropped_ == 0) return {std::move(cases_)};
+    const std::string coverage =
+        fmt::format("requires moved {} of {} cases{}{}", moved_, wanted_,
+                    dropped_ != 0 ? fmt::format(" and ruled out {}", dropped_) : "",
+                    lost_coverage(contract_, drafts, cases_));
+    return {std::move(cases_), coverage};
+  }
+
+ private:
+  Suite suite_;
+  const Contract& contract_;
+  uint64_t seed_;
+  std::vector<Case> cases_;
+  std::unordered_set<std::string> seen_;
+  size_t wanted_ = 0, moved_ = 0, dropped_ = 0;
+};
+
 }  // namespace
 
 SuiteCases suite_cases(Suite suite, const Contract& contract, uint64_t seed) {
-  const std::vector<Draft> drafts = contract.op->behaviour->drafts(suite, contract);
-  SuiteCases result;
-  std::set<std::string> seen;
-  size_t wanted = 0, moved = 0, dropped = 0;
+  const Behaviour& behaviour = *contract.op->behaviour;
+  const std::vector<Draft> drafts = behaviour.drafts(suite, contract);
+  const Space space(contract.op, behaviour.design.axes, contract.requirements);
+  Gatherer gatherer(suite, contract, seed);
+  std::vector<Sizes> known;
   for (size_t turn = 0; turn < drafts.size(); ++turn) {
-    const std::optional<Case> shaped =
-        nearest_admitted(contract, {contract.op, drafts[turn].sizes});
-    for (const Data data : drafts[turn].data) {
-      Case test{contract.op, shaped ? shaped->sizes : drafts[turn].sizes, data, seed};
-      const Random random = Random(turn)[static_cast<uint32_t>(data)];
-      if (suite != Suite::models) {
-        choose_scalars(contract, random[0], test);
-        choose_layout(contract, random[1], test);
-      }
-      const std::optional<Case> admitted = shaped ? nearest_admitted(contract, test) : std::nullopt;
-      ++wanted;
-      moved += size_t{admitted && (admitted != test || test.sizes != drafts[turn].sizes)};
-      dropped += size_t{!admitted};
-      // One that cannot be moved stays, and is reported as a skip.
-      test = admitted.value_or(test);
-      if (seen.insert(to_string(test)).second) result.cases.push_back(test);
-    }
+    known.push_back(gatherer.add(drafts[turn], space.folded(drafts[turn].sizes), turn));
   }
-  if (moved + dropped != 0) {
-    result.coverage = fmt::format("requires moved {} of {} cases{}{}", moved, wanted,
-                                  dropped != 0 ? fmt::format(" and ruled out {}", dropped) : "",
-                                  lost_coverage(contract, drafts, result.cases));
+  if (suite == Suite::models) return gatherer.take(drafts);
+
+  std::vector<Contract> within;
+  for (const Expression& region : regions_of(contract)) {
+    within.emplace_back(contract).requirements.push_back(region);
   }
-  return result;
+  within.push_back(contract);
+  // The search for a way into conditions that nothing meets is long, so it is given up.
+  constexpr int kMaxMisses = 3;
+  std::vector<int> misses(within.size());
+  uint32_t number = 0;
+  for (const Drawn& drawn : draw_shapes(suite, contract, known, seed)) {
+    const size_t place = drawn.region.value_or(within.size() - 1);
+    const Random random = Random(seed)[1001][number++];
+    if (misses[place] == kMaxMisses) continue;
+    misses[place] = gatherer.add(drawn, within[place], random) ? 0 : misses[place] + 1;
+  }
+  const Data sharpest = behaviour.design.data[0];
+  for (const Case& test : far_cases(contract, sharpest, seed, Random(seed)[1002]))
+    gatherer.keep(test);
+  return gatherer.take(drafts);
 }
 
 }  // namespace ulpscope

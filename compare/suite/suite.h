@@ -14,7 +14,7 @@ struct SuiteCases {
   std::string coverage;  // What `requires` kept from being tested, if anything.
 };
 
-// The seed changes the data only.
+// A function of its arguments alone. The seed changes the data, and the shapes that are drawn.
 SuiteCases suite_cases(Suite suite, const Contract& contract, uint64_t seed);
 
 }  // namespace ulpscope

@@ -73,6 +73,13 @@ def standalone(folder, *arguments, env=None):
     )
 
 
+def short_suite():
+    """Options for a few hundred cases of every kind, where the whole quick suite is not needed."""
+    cases = ulpscope("list", "--kernel", MY_GEMM, "--suite", "quick").out.split()[:460]
+    Path("short.txt").write_text("\n".join(cases).replace("/seed=1", ""))
+    return ["--cases", "short.txt"]
+
+
 def repeated(option, values):
     return [word for value in values for word in (option, value)]
 

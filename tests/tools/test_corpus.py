@@ -1,12 +1,16 @@
 """Every faulty kernel is caught and explained, and no right one is accused.
 
-ULPSCOPE_SEEDS=100 tries the right kernels' whole quick suite with that many seeds.
+A faulty kernel gets its quick suite in parts, cheapest first, until it is caught. A right one gets
+a shard. ULPSCOPE_SEEDS=100 gives each the whole suite instead, a right one with that many seeds.
 """
 
+import math
 import os
+import re
+from pathlib import Path
 
 import pytest
-from conftest import AUDITED, ROOT, ulpscope
+from conftest import AUDITED, ROOT, repeated, ulpscope
 
 CORPUS = ROOT / "tests/corpus"
 SYMPTOMS = dict(line.split(" | ") for line in (CORPUS / "expected.txt").read_text().splitlines())
@@ -19,22 +23,49 @@ def files(folder):
     )
 
 
+def parts_of_the_suite(path):
+    """The small cases that every seed has, and then the rest in three classes of cost."""
+    cases, others = (
+        ulpscope("list", "--kernel", path, "--suite", "quick", "--seed", seed).out.split()
+        for seed in (1, 2)
+    )
+    common = {case.replace("seed=2", "seed=1") for case in others}
+    parts = [[], [], [], []]
+    for case in cases:
+        sizes = [int(size) for size in re.findall(r"=(\d+)", case.split("/data=")[0])]
+        cost = math.prod(sizes) + 100 * max(sizes)
+        part = 0 if case in common and cost < 1e7 else 1 + (cost > 1e6) + (cost > 1e8)
+        parts[part].append(case)
+    return [part for part in parts if part]
+
+
 @files("faulty")
 def test_faulty(path):
-    outcome = ulpscope("run", "--kernel", path, "--json", "run.json")
-    assert outcome.code == 1, outcome.err
-    reports = [" ".join(block.split()) for block in outcome.out.split("\n\n")]
-    for kernel in (record["name"] for record in outcome.run["kernels"]):
-        own = [report for report in reports if report.startswith(f"FAIL {kernel} on ")]
-        assert SYMPTOMS[kernel] in " ".join(own), kernel
-        assert len(own) <= 3
-    assert set(outcome.statuses) <= {"pass", "fail", "skip", "inconclusive"}
+    selected = [path]
+    for part in [None] if SEEDS else parts_of_the_suite(path):
+        Path("cases.txt").write_text("\n".join(part or []))
+        arguments = [*repeated("--kernel", selected), *(["--cases", "cases.txt"] if part else [])]
+        outcome = ulpscope("run", *arguments, "--json", "run.json")
+        assert set(outcome.statuses) <= {"pass", "fail", "skip", "inconclusive"}
+        reports = [" ".join(block.split()) for block in outcome.out.split("\n\n")]
+        missed = []
+        for kernel in (record["name"] for record in outcome.run["kernels"]):
+            own = [report for report in reports if report.startswith(f"FAIL {kernel} on ")]
+            assert len(own) <= 3
+            if SYMPTOMS[kernel] in " ".join(own):
+                assert outcome.code == 1
+            else:
+                missed.append(kernel)
+        if not missed:
+            return
+        selected = [str(path) + kernel.removeprefix(path.stem) for kernel in missed]
+    pytest.fail(f"not caught as expected: {missed}")
 
 
 @files("right")
 @pytest.mark.parametrize("seed", range(1, SEEDS + 1) if SEEDS else [7])
 def test_right(path, seed):
-    part = [] if SEEDS else ["--shard", "2/3"]
+    part = [] if SEEDS else ["--shard", "12/16"]
     outcome = ulpscope(
         "run", "--kernel", path, "--seed", seed, *part, "--json", "run.json", env=AUDITED
     )

@@ -20,6 +20,7 @@ from conftest import (
     drivers,
     gemm_kernel,
     run,
+    short_suite,
     ulpscope,
 )
 
@@ -107,12 +108,13 @@ def test_shards_merge_into_the_whole():
     def identities(outcome):
         return sorted((r["case"], r["status"], r["output_hash"]) for r in outcome.results)
 
-    whole = run(MY_GEMM)
+    arguments = ["run", "--kernel", MY_GEMM, *short_suite()]
+    whole = ulpscope(*arguments, "--json", "run.json")
     for index in (1, 2, 3):
-        ulpscope("run", "--kernel", MY_GEMM, "--shard", f"{index}/3", "--json", f"{index}.json")
+        ulpscope(*arguments, "--shard", f"{index}/3", "--json", f"{index}.json")
     merged = ulpscope("report", "3.json", "1.json", "2.json", "--json", "all.json")
     assert merged.code == 0 and identities(merged) == identities(whole)
-    ulpscope("run", "--kernel", MY_GEMM, "--shard", "3/3", "--seed", "2", "--json", "other.json")
+    ulpscope(*arguments, "--shard", "3/3", "--seed", "2", "--json", "other.json")
     for files, message in [
         (["1.json", "3.json"], "missing shard 2/3"),
         (["1.json", "2.json", "2.json", "3.json"], "shard 2/3 is given twice"),

@@ -20,6 +20,7 @@ from conftest import (
     gemm_kernel,
     repeated,
     run,
+    short_suite,
     ulpscope,
 )
 
@@ -161,6 +162,7 @@ def test_ctrl_c_leaves_valid_reports_to_resume():
 def test_fifty_kills_change_nothing():
     wild = gemm_kernel("wild", PLAIN_LOOP + "if (k == 36864 && m == 4) c[1L << 42] = sum;")
     arguments = ["run", "--kernel", MY_GEMM, "--kernel", BROKEN_GEMM, "--kernel", wild]
+    arguments += short_suite()
     unbroken = ulpscope(*arguments, "--json", "unbroken.json")
     assert {"pass", "fail", "crash"} == set(unbroken.statuses)
 

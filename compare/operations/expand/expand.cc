@@ -63,6 +63,7 @@ Operation expand_operation() {
       .fill = fill_expand,
       .shapes = expand_shapes,
       .drafts = expand_drafts,
+      .design = expand_design(),
       .timed = {make_sizes({4, 64, 16, 16, 1, 1, 2, 2}), make_sizes({4, 64, 128, 128, 1, 1, 2, 2})},
       .cause = find_expand_cause};
   return {

@@ -63,6 +63,14 @@ std::vector<Sizes> expand_shapes(Suite suite) {
   return shapes.take();
 }
 
+Design expand_design() {
+  constexpr Axis kSize{1024, 6, 1 << 20}, kTimes{64, 4, 1 << 16};
+  return {.axes = {kSize, kSize, kSize, kSize, kTimes, kTimes, kTimes, kTimes},
+          .quick_budget = 2.5e8,
+          .full_budget = 3e9,
+          .data = {Data::index, Data::special}};
+}
+
 std::vector<Draft> expand_drafts(Suite suite, const Contract& /*contract*/) {
   std::vector<Draft> drafts;
   for (const Sizes& sizes : expand_shapes(suite)) {

@@ -89,6 +89,7 @@ Behaviour behaviour_timing(std::vector<Sizes> timed) {
           .fill = fill_product,
           .shapes = product_shapes,
           .drafts = product_drafts,
+          .design = product_design(),
           .timed = std::move(timed),
           .cause = find_product_cause};
 }

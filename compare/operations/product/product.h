@@ -13,6 +13,7 @@ inline bool transposes_b(Op op) { return op->axes[1][1] == op->sizes[2]; }
 void fill_product(const Recipe& recipe, size_t operand, const Tensor& tensor, pthreadpool_t pool);
 std::vector<Sizes> product_shapes(Suite suite);
 std::vector<Draft> product_drafts(Suite suite, const Contract& contract);
+Design product_design();
 Cause find_product_cause(const Problem& problem, const Bound* bound, const Tensor& got,
                          std::span<const size_t> wrong);
 

@@ -140,6 +140,23 @@ std::vector<Sizes> product_shapes(Suite suite) {
   return shapes.take();
 }
 
+Design product_design() {
+  using enum Data;
+  // An extreme gives over 65,535 work-groups, of 32 rows or columns each.
+  return {.axes = {{8192, 16, 1 << 21}, {8192, 16, 1 << 21}, {16384, 16, 1 << 20}},
+          .corners = {{Suite::quick, make_sizes({1024, 1024, 1024}), true},
+                      {Suite::quick, make_sizes({512, 512, 4096}), true},
+                      {Suite::quick, make_sizes({256, 256, 8192}), true},
+                      {Suite::quick, make_sizes({256, 256, 2048}), false},
+                      {Suite::quick, make_sizes({1, 2048, 2048}), true},
+                      {Suite::quick, make_sizes({2048, 1, 2048}), true},
+                      {Suite::full, make_sizes({2048, 2048, 2048}), true},
+                      {Suite::full, make_sizes({1024, 1024, 8192}), false}},
+          .quick_budget = 1.8e9,
+          .full_budget = 8e10,
+          .data = {exact, onehot_a, onehot_b, normal, positive, wide, special, special, special}};
+}
+
 std::vector<Draft> product_drafts(Suite suite, const Contract& contract) {
   std::vector<Draft> drafts;
   for (const Sizes& sizes : product_shapes(suite)) {

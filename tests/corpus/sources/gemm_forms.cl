@@ -39,7 +39,7 @@ float narrow(float x) {
   return x;
 }
 
-float dot_in_lanes(global const float* a, global const float* b, int b_stride, int k) {
+float dot_in_lanes(global const float* a, global const float* b, long b_stride, int k) {
   float total = 0;
   for (int lane = 0; lane < LANE_COUNT; ++lane) {
     float sum = 0;
@@ -51,7 +51,7 @@ float dot_in_lanes(global const float* a, global const float* b, int b_stride, i
 
 // Merges sums of equal length, as a binary counter carries. It takes two terms a step because
 // rusticl 22.3 on llvmpipe gives wrong results once a work-item's loops pass 65,535 steps in all.
-float dot_pairwise(global const float* a, global const float* b, int b_stride, int k) {
+float dot_pairwise(global const float* a, global const float* b, long b_stride, int k) {
   float pending[32];
   int depth = 0;
   for (int i = 0; i < k; i += 2) {
@@ -66,7 +66,7 @@ float dot_pairwise(global const float* a, global const float* b, int b_stride, i
 }
 
 // Kahan's sum, which turns an infinity into a NaN.
-float dot_compensated(global const float* a, global const float* b, int b_stride, int k) {
+float dot_compensated(global const float* a, global const float* b, long b_stride, int k) {
   float sum = 0, excess = 0;
   for (int i = 0; i < k; ++i) {
     const float term = fma(a[i], b[i * b_stride], -excess);
@@ -77,7 +77,7 @@ float dot_compensated(global const float* a, global const float* b, int b_stride
   return sum;
 }
 
-float dot_wide(global const float* a, global const float* b, int b_stride, int k) {
+float dot_wide(global const float* a, global const float* b, long b_stride, int k) {
   wide sum = 0;
   for (int i = 0; i < k; ++i) sum += (wide)a[i] * b[i * b_stride];
   return sum;
@@ -91,7 +91,8 @@ float add_product(float x, float y, float sum) {
 }
 
 kernel void gemm(global const float* a, global const float* b, global float* c, int m, int n, int k,
-                 float alpha, float beta, int4 offset, int4 stride) {
+                 float alpha, float beta, int4 offsets, int4 strides) {
+  const long4 offset = convert_long4(offsets), stride = convert_long4(strides);
   const int col = get_global_id(0), row = get_global_id(1);
   if (row >= m || col >= n) return;
   a += offset.x + row * stride.x;
