@@ -5,8 +5,8 @@ set(has_clblast "ULPSCOPE_HAS_CLBLAST=$<BOOL:${CLBlast_FOUND}>")
 
 ulpscope_library(gpu *.cc forms/*.cc)
 ulpscope_embed(ulpscope_gpu gpu_files kernels/* clblast/* probes/* standalone/*)
-target_include_directories(ulpscope_gpu SYSTEM PRIVATE "${FP16_INCLUDE_DIR}")
 target_compile_definitions(ulpscope_gpu PRIVATE ${has_clblast})
+target_include_directories(ulpscope_gpu SYSTEM PRIVATE ${OpenCL_INCLUDE_DIRS})
 target_link_libraries(ulpscope_gpu PUBLIC ulpscope::base
   PRIVATE fmt::fmt tomlplusplus::tomlplusplus Threads::Threads
   $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)

@@ -19,7 +19,7 @@ layer_of() {
   for ((i = 0; i < ${#layers[@]}; ++i)); do [[ $1 == "${layers[i]}"/* ]] && break; done
   echo "$i"
 }
-git grep --untracked -oP '(?<=#include "ulpscope/)[^"]+' -- "${layers[@]}" |
+git grep --untracked -oP '(?<=#include "ulpscope/)[^"]+' -- "${layers[@]}" ':!*.sh' |
   while IFS=: read -r file header; do
     if (($(layer_of "$header") > $(layer_of "$file"))) || [[ $file:$header == gpu/*:reference/* ]]; then
       echo "$file must not include $header" >&2 && exit 1
