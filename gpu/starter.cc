@@ -14,7 +14,8 @@
 namespace ulpscope {
 namespace {
 
-constexpr char kUnknownLocal[] = "LOCAL_SIZE";
+// These are no names, so no macro can give them a value.
+constexpr char kUnknown[] = "<fill in>", kUnknownLocal[] = "<local size>";
 
 // Lower case, without underscores.
 std::string plain(std::string_view name) {
@@ -25,23 +26,22 @@ std::string plain(std::string_view name) {
   return result;
 }
 
-// What each argument is often called. Its own name always counts.
-std::map<std::string, std::string> usual_names(Op op) {
-  std::map<std::string, std::string> names;
+// What each argument is often called, with the surest names first. Its own name always counts.
+std::vector<std::pair<std::string, std::string>> usual_names(Op op) {
+  std::vector<std::pair<std::string, std::string>> names;
   const auto add = [&](const std::string& argument, std::string_view others) {
-    names.emplace(plain(argument), argument);
-    for (const std::string_view other : split(others, ' ')) names.emplace(other, argument);
+    for (const std::string_view other : split(others, ' '))
+      names.emplace_back(plain(other), argument);
   };
-  for (const std::string_view size : op->sizes) add(std::string(size), "");
+  for (const auto& variable : scope_of(op).slots) add(variable.first, variable.first);
+  for (const std::string_view operand : op->operands) add(std::string(operand), operand);
   for (const std::string_view view : op->operands) {
     const std::string operand(view);
-    add(operand, "");
     add(operand + "_offset", fmt::format("offset{0} off{0} {0}off", operand));
     add(operand + "_stride", fmt::format("ld{0} {0}ld stride{0}", operand));
   }
-  for (const std::string_view aliases : op->aliases) {
+  for (const std::string_view aliases : op->aliases)
     add(std::string(split(aliases, ' ')[0]), aliases);
-  }
   return names;
 }
 
@@ -50,46 +50,51 @@ bool is_memory(const Parameter& p) {
          p.space == AddressSpace::constant;
 }
 
-// Empty where the parameter's name or type does not tell.
+// Empty where the parameter's name or type does not tell. No argument goes to two parameters.
 std::vector<std::string> known_arguments(Op op, const std::vector<Parameter>& parameters) {
-  const std::map<std::string, std::string> usual = usual_names(op);
-  const Names operands = op->operands;
   std::vector<std::string> arguments;
+  arguments.reserve(parameters.size());
   for (const Parameter& p : parameters) {
-    const auto found = usual.find(plain(p.name));
-    const bool fits =
-        found != usual.end() && is_memory(p) == (std::ranges::count(operands, found->second) != 0);
-    arguments.push_back(p.space == AddressSpace::local ? "local: BYTES"
-                        : p.type == "sampler_t"        ? "sampler"
-                        : fits                         ? found->second
-                                                       : "");
+    arguments.emplace_back(p.space == AddressSpace::local ? "local: <bytes>"
+                           : p.type == "sampler_t"        ? "sampler"
+                                                          : "");
+  }
+  for (const auto& [usual, argument] : usual_names(op)) {
+    const bool is_operand = std::ranges::count(op->operands, argument) != 0;
+    for (size_t i = 0; i < parameters.size() && std::ranges::count(arguments, argument) == 0; ++i) {
+      if (arguments[i].empty() && plain(parameters[i].name) == usual &&
+          is_memory(parameters[i]) == is_operand) {
+        arguments[i] = argument;
+      }
+    }
   }
   return arguments;
 }
 
-// The other operands and sizes are taken in order, and an offset belongs to the operand before it.
+// The other buffers are the other operands in order, if there are just as many. An offset belongs
+// to the operand before it. The order of numbers tells nothing, so no size is guessed.
 std::vector<std::string> guess_arguments(Op op, const std::vector<Parameter>& parameters) {
   std::vector<std::string> arguments = known_arguments(op, parameters);
-  const Names operands = op->operands;
-  const bool has_bias = std::ranges::count_if(parameters, is_memory) > 3;
+  const auto is_taken = [&](std::string_view argument) {
+    return std::ranges::count(arguments, argument) != 0;
+  };
+  std::vector<size_t> buffers;
+  for (size_t i = 0; i < parameters.size(); ++i) {
+    if (arguments[i].empty() && is_memory(parameters[i])) buffers.push_back(i);
+  }
+  std::vector<std::string_view> operands;
+  std::ranges::remove_copy_if(op->operands, std::back_inserter(operands), is_taken);
+  // An operation with a C has a bias only if a name says so.
+  if (op->bias && (op->has_scalars || operands.size() > buffers.size()))
+    std::erase(operands, op->operands[*op->bias]);
+  for (size_t i = 0; i < buffers.size() && buffers.size() == operands.size(); ++i)
+    arguments[buffers[i]] = operands[i];
   for (size_t i = 0; i < parameters.size(); ++i) {
     if (!arguments[i].empty()) continue;
-    arguments[i] = "FILL_IN";
-    if (value_type(parameters[i].type).is_float && !is_memory(parameters[i])) continue;
-    if (i > 0 && contains_ignoring_case(parameters[i].name, "offset")) {
-      if (std::ranges::count(operands, arguments[i - 1]) != 0) {
-        arguments[i] = arguments[i - 1] + "_offset";
-      }
-      continue;
-    }
-    for (const std::string_view candidate :
-         is_memory(parameters[i]) ? operands : Names(op->sizes).first(plain_sizes(op))) {
-      if (std::ranges::count(arguments, candidate) != 0 || (candidate == "bias" && !has_bias)) {
-        continue;
-      }
-      arguments[i] = candidate;
-      break;
-    }
+    const bool is_offset = i > 0 && contains_ignoring_case(parameters[i].name, "offset") &&
+                           std::ranges::count(op->operands, arguments[i - 1]) != 0 &&
+                           !is_taken(arguments[i - 1] + "_offset");
+    arguments[i] = is_offset ? arguments[i - 1] + "_offset" : kUnknown;
   }
   return arguments;
 }
@@ -165,26 +170,36 @@ std::string starter_file(const Starter& starter) {
   std::string operands, lines, defines;
   for (size_t i = 0; i < parameters.size(); ++i) {
     const Parameter& p = parameters[i];
-    if (is_memory(p) && arguments[i] != "FILL_IN") operands += operand_line(arguments[i], p);
+    if (is_memory(p) && arguments[i] != kUnknown) operands += operand_line(arguments[i], p);
     const ValueType type = value_type(p.type);
     const bool needs_prefix =
         type.bytes != 0 && !type.is_float && (type.bytes != 4 || type.lanes != 1);
     lines += fmt::format(
         "  {:<16} # {} {}{}\n",
         fmt::format("\"{}{}\",", needs_prefix ? p.type + ": " : "", arguments[i]), p.type, p.name,
-        !known[i].empty()                   ? ""
+        !known[i].empty() || arguments[i] == kUnknown ? ""
         : arguments[i].ends_with("_offset") ? " (a guess, in elements; for bytes, multiply)"
                                             : " (a guess)");
   }
-  for (const auto& [key, value] : starter.defines) {
-    defines += fmt::format("{}{} = {}", defines.empty() ? "" : ", ", key,
-                           parse_number<int64_t>(value) ? value : toml_string(value));
+  // As for a compiler, a macro's last definition counts.
+  for (const auto& [key, value] :
+       std::map<std::string, std::string>(starter.defines.rbegin(), starter.defines.rend())) {
+    const bool is_number = fmt::to_string(parse_number<int64_t>(value).value_or(0)) == value;
+    defines += fmt::format("{}{} = {}", defines.empty() ? "" : ", ",
+                           std::ranges::all_of(key, is_name_letter) ? key : toml_string(key),
+                           is_number ? value : toml_string(value));
   }
   std::vector<std::string> folders;
   std::ranges::transform(starter.includes, std::back_inserter(folders), toml_string);
   const std::string includes =
       folders.empty() ? "" : fmt::format("\ninclude = [{}]", fmt::join(folders, ", "));
   std::vector<std::string> global = guess_global(starter);
+  // A kernel that takes a stack's sizes has a dimension for its matrices.
+  for (size_t i = plain_sizes(starter.op); i < starter.op->sizes.size(); ++i) {
+    if (std::ranges::count(arguments, starter.op->sizes[i]) == 0) continue;
+    global.resize(3, "1");
+    global[2] = (global[2] == "1" ? "" : global[2] + " * ") + std::string(starter.op->sizes[i]);
+  }
   const std::vector<std::string> group = needed_local(starter, global.size());
   global.resize(std::max(global.size(), group.size()), "1");
   for (size_t i = 0; i < group.size(); ++i) {
@@ -214,7 +229,7 @@ source = {}
 {}
 [[launch]]
 kernel = "{}"
-# alpha, beta, bias, OPERAND_offset and OPERAND_stride are tested if they appear here.
+# alpha, beta, bias, batches, offsets and strides are tested if they appear here.
 args = [
 {}]
 # One work-item an output. If each does more, divide: "ceildiv({}, 4)".
@@ -228,7 +243,8 @@ global = ["{}"]
       starter.op->copies
           ? mode_lines(starter.op)
           : "# The claim under test, if it is not f32 sums of the inputs as they are stored.\n"
-            "# accumulate = \"f16\"\n# inputs = \"f16\"\n# rounding = \"truncate\"\n",
+            "# accumulate = \"f16\"\n# inputs = \"f16\"\n# rounding = \"truncate\"\n"
+            "# What it does to each sum last, if anything.\n# activation = \"relu\"\n",
       operands, starter.kernel, lines, starter.op->sizes[1], fmt::join(global, "\", \""),
       starter.op->sizes[1], local);
 }

@@ -19,7 +19,7 @@ struct Starter {
   Signature signature;
 };
 
-// Commented TOML. An argument or a local size that cannot be guessed is an unknown name, so the
+// Commented TOML. An argument or a local size that cannot be guessed is a <placeholder>, so the
 // file will not run until it is filled in.
 std::string starter_file(const Starter& starter);
 

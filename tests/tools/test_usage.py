@@ -157,8 +157,8 @@ def test_init_asks_for_a_local_size_that_the_kernel_depends_on():
     text = text.replace("get_global_id(0)", "get_group_id(0) * 4 + get_local_id(0)")
     Path("groups.cl").write_text(text)
     ulpscope("init", "groups.cl", "--op", "gemm")
-    assert "unknown name 'LOCAL_SIZE'" in run("groups.toml", SMALL).err
-    Path("groups.toml").write_text(Path("groups.toml").read_text().replace("LOCAL_SIZE", "4"))
+    assert "<local size> is a placeholder" in run("groups.toml", SMALL).err
+    Path("groups.toml").write_text(Path("groups.toml").read_text().replace("<local size>", "4"))
     assert run("groups.toml", "gemm/m=3/n=9/k=5").code == 0
 
     Path("fixed.cl").write_text("__attribute__((reqd_work_group_size(4, 1, 1))) " + text)
