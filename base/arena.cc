@@ -48,7 +48,7 @@ Memories operand_memories(const Contract& contract, const Variables& variables, 
              .zeroed = contract.operands[i].zero_init,
              .name = std::string(contract.op->operands[i]),
              .folding = contract.uses(i) ? folding_of(contract, variables, i) : Folding{}},
-            p.count, guard_unit);
+            p.count, contract.operands[i].image1d ? 0 : guard_unit);
   }
   return all;
 }

@@ -146,6 +146,10 @@ class Expression::Parser {
 
   int64_t word() {
     const std::string_view text(rest_.begin(), std::ranges::find_if_not(rest_, is_name_letter));
+    if (rest_.starts_with('<') && rest_.find('>') != std::string_view::npos) {
+      target_.fail(
+          fmt::format("{} is a placeholder; replace it", rest_.substr(0, rest_.find('>') + 1)));
+    }
     if (text.empty()) unexpected("a number or a name");
     rest_.remove_prefix(text.size());
     if (std::isdigit(static_cast<unsigned char>(text[0])) != 0) return number(text);

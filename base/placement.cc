@@ -9,9 +9,7 @@
 namespace ulpscope {
 namespace {
 
-constexpr size_t kLanes = 4;
-
-size_t texels(size_t elements) { return ceil_div(elements, kLanes); }
+size_t texels(size_t elements) { return ceil_div(elements, kTexelLanes); }
 
 Sizes sizes_in(const Variables& variables) {
   Sizes sizes;
@@ -50,7 +48,7 @@ Placement outline(const Contract& contract, const Variables& variables, size_t o
     const bool is_tensor = shape.size() == 4;
     p.width = is_tensor ? texels(shape[1]) * shape[3] : texels(stride);
     p.height = is_tensor ? shape[0] * shape[2] : lines;
-    stride = p.width * kLanes;
+    stride = p.width * kTexelLanes;
   }
   p.row_stride = spec.column_major ? 1 : stride;
   p.col_stride = spec.column_major ? stride : 1;
@@ -60,6 +58,7 @@ Placement outline(const Contract& contract, const Variables& variables, size_t o
   if (is_stacked(contract.op, operand)) {
     add_stack(stack_sizes(contract.op, sizes_in(variables)), variables, operand, p);
   }
+  if (spec.image1d) p.count = round_up(p.count, kTexelLanes);
   return p;
 }
 
@@ -97,10 +96,10 @@ Placement place(const Contract& contract, const Variables& variables, size_t ope
     const size_t channels = shape[1], height = shape[2];
     for (size_t row = 0; row < p.rows; ++row) {
       const size_t n = row / height / channels, c = row / height % channels, h = row % height;
-      p.row_starts.push_back((n * height + h) * p.row_stride + c / kLanes * p.cols * kLanes +
-                             c % kLanes);
+      p.row_starts.push_back((n * height + h) * p.row_stride +
+                             c / kTexelLanes * p.cols * kTexelLanes + c % kTexelLanes);
     }
-    p.col_stride = kLanes;
+    p.col_stride = kTexelLanes;
   } else if (!spec.blocked.empty()) {
     const Expression& index = spec.blocked[0];
     std::vector<bool> used(spec.blocked[1].size_from(1, variables));

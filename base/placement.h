@@ -8,6 +8,8 @@
 
 namespace ulpscope {
 
+constexpr size_t kTexelLanes = 4;
+
 // Where an operand's elements lie in its buffer or image. A tensor is a matrix of n*c*h rows.
 struct Placement {
   size_t rows = 0, cols = 0;

@@ -5,6 +5,7 @@
 #include "ulpscope/base/stopwatch.h"
 #include "ulpscope/bench/eigen_product.h"
 #include "ulpscope/bench/timing.h"
+#include "ulpscope/compare/suite/admission.h"
 #include "ulpscope/compare/verdict/judge.h"
 #include "ulpscope/gpu/protocol.h"
 #include "ulpscope/reference/parallel.h"
@@ -23,10 +24,9 @@ auto widest_eigen_product() {
 }
 
 // One block of the output for each thread, as nearly square as the threads divide.
-void eigen_multiply(const Product& product, const Tensor& c, pthreadpool_t pool) {
+void eigen_multiply(const Product& product, float* c, pthreadpool_t pool) {
   const size_t m = product.a.rows, n = product.b.cols, k = product.a.cols;
-  const size_t threads =
-      std::clamp<size_t>(m * n * k >> 19, 1, pthreadpool_get_threads_count(pool));
+  const size_t threads = std::clamp<size_t>(m * n * k >> 19, 1, thread_count(pool));
   size_t down = 1;
   for (size_t parts = 2; parts <= std::min(threads, m); ++parts) {
     if (threads % parts == 0 && m / parts + n * parts / threads < m / down + n * down / threads) {
@@ -39,9 +39,22 @@ void eigen_multiply(const Product& product, const Tensor& c, pthreadpool_t pool)
     const size_t y = part / across, x = part % across, row = m * y / down, col = n * x / across;
     widest_eigen_product()({static_cast<const float*>(product.a.data) + row * k,
                             static_cast<const float*>(product.b.data) + col * product.b.col_stride,
-                            &c.as<float>()[row * n + col], m * (y + 1) / down - row,
-                            n * (x + 1) / across - col, k, transposed ? k : n, n, transposed});
+                            &c[row * n + col], m * (y + 1) / down - row, n * (x + 1) / across - col,
+                            k, transposed ? k : n, n, transposed});
   });
+}
+
+// A thread takes whole matrices of a stack.
+void eigen_multiply_all(const Product& product, const Tensor& c, pthreadpool_t pool) {
+  const size_t m = product.rows(), n = product.b.cols, k = product.a.cols;
+  parallel_for(pool, product.stack.count(), 1 + (1 << 19) / (m * n * k),
+               [&](size_t begin, size_t end) {
+                 for (size_t i = begin; i < end; ++i) {
+                   eigen_multiply({product.a.block(product.stack.source(0, i) * m, 0, m, k),
+                                   product.b.block(product.stack.source(1, i) * k, 0, k, n)},
+                                  &c.as<float>()[i * m * n], pool);
+                 }
+               });
 }
 
 std::vector<double> time_in_turn(const std::vector<Operands>& copies,
@@ -66,7 +79,9 @@ DeviceRecord host_record(pthreadpool_t pool) {
 }
 
 std::vector<Result> bench_host(const Case& test, pthreadpool_t pool) {
-  const Recipe recipe{test.op, test.sizes, test.data, test.seed};
+  Case plain = test;
+  plain.alpha = plain.beta = std::nullopt;
+  const Recipe recipe = recipe_of({.op = test.op}, plain);
   std::vector<Operands> copies{generate(recipe, pool)};
   size_t bytes = 0;
   for (size_t i = 0; i < needed_inputs(test.op); ++i) bytes += copies[0].tensors[i].bytes().size();
@@ -79,10 +94,9 @@ std::vector<Result> bench_host(const Case& test, pthreadpool_t pool) {
       recipe, host);
   if (test.op->copies) return {reference};
 
-  const Tensor c =
-      make_tensor(Type::f32, operand_shape(test.op, test.sizes, output_operand(test.op)));
+  const Tensor c = make_tensor(Type::f32, output_shape(copies[0]));
   const auto seconds = time_in_turn(
-      copies, [&](const Operands& operands) { eigen_multiply(as_product(operands), c, pool); });
+      copies, [&](const Operands& operands) { eigen_multiply_all(as_product(operands), c, pool); });
   Result eigen = result_for(test, "eigen_f32", host.name);
   conclude(eigen, judge(solve(copies[0], pool), {}, c, pool));
   if (eigen.status == Status::pass) eigen.timing = summarise(seconds, recipe, host);

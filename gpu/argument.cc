@@ -1,18 +1,21 @@
 #include "ulpscope/gpu/argument.h"
 
+#define CL_TARGET_OPENCL_VERSION 120
+#include <CL/cl_half.h>
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <bit>
 #include <cstring>
 
-#include <fp16.h>
 #include <cmath>
 #include "ulpscope/base/error.h"
 #include "ulpscope/base/text.h"
 
 namespace ulpscope {
 namespace {
+
+constexpr std::string_view kImage1d = "image1d_buffer_t";
 
 // Splits at the commas that are outside parentheses.
 std::vector<std::string> split_lanes(std::string_view text) {
@@ -30,10 +33,14 @@ std::vector<std::string> split_lanes(std::string_view text) {
 }
 
 // What the parameter takes, if that is not what the argument is.
-std::string mismatch(const ArgumentSpec& argument, bool is_image, bool whole_scalars,
+std::string mismatch(const ArgumentSpec& argument, Storage storage, bool whole_scalars,
                      const Parameter& parameter) {
   const ArgumentKind kind = argument.kind;
   const auto unless = [](bool fits, std::string wanted) { return fits ? "" : std::move(wanted); };
+  const bool is_image = storage == Storage::image;
+  if (parameter.type == kImage1d)
+    return unless(storage == Storage::image1d,
+                  "an operand or a scratch buffer with storage = \"image1d\"");
   if (parameter.type.starts_with("image")) {
     return unless(is_image && parameter.type == "image2d_t",
                   "an operand with storage = \"image\", which is 2-D");
@@ -66,7 +73,7 @@ std::string mismatch(const ArgumentSpec& argument, bool is_image, bool whole_sca
 void append(std::vector<uint8_t>& bytes, ValueType type, int64_t whole, double real) {
   uint64_t bits = whole;
   if (type.is_float) {
-    bits = type.bytes == 2   ? fp16_ieee_from_fp32_value(float(real))
+    bits = type.bytes == 2   ? cl_half_from_double(real, CL_HALF_RTE)
            : type.bytes == 4 ? std::bit_cast<uint32_t>(float(real))
                              : std::bit_cast<uint64_t>(real);
   }
@@ -138,10 +145,10 @@ ArgumentSpec parse_argument(std::string_view text, std::span<const std::string> 
   return argument;
 }
 
-void require_fit(const ArgumentSpec& argument, bool is_image, bool whole_scalars,
+void require_fit(const ArgumentSpec& argument, Storage storage, bool whole_scalars,
                  const Parameter& parameter) {
   if (parameter.type.empty()) return;
-  if (const std::string wanted = mismatch(argument, is_image, whole_scalars, parameter);
+  if (const std::string wanted = mismatch(argument, storage, whole_scalars, parameter);
       !wanted.empty()) {
     throw Error(fmt::format("{}: argument \"{}\" does not fit parameter '{} {}', which takes {}",
                             argument.where, argument.text, parameter.type, parameter.name, wanted));
@@ -149,7 +156,7 @@ void require_fit(const ArgumentSpec& argument, bool is_image, bool whole_scalars
 }
 
 float as_passed(float scalar, const Parameter& parameter) {
-  const float half = fp16_ieee_to_fp32_value(fp16_ieee_from_fp32_value(scalar));
+  const float half = cl_half_to_float(cl_half_from_float(scalar, CL_HALF_RTE));
   if (parameter.type != "half") return scalar;
   if (std::isinf(half)) {
     throw CannotPass(fmt::format("the kernel's 'half {}' cannot hold {}", parameter.name, scalar));
@@ -159,7 +166,8 @@ float as_passed(float scalar, const Parameter& parameter) {
 
 Argument evaluate(const ArgumentSpec& argument, const Parameter& parameter,
                   const Variables& variables, float alpha, float beta) {
-  if (argument.kind < ArgumentKind::local) return {argument.kind, argument.memory};
+  if (argument.kind < ArgumentKind::local)
+    return {argument.kind, argument.memory, {}, parameter.type == kImage1d};
   Argument result;
   if (argument.kind > ArgumentKind::value) {
     const float value = argument.kind == ArgumentKind::alpha ? alpha : beta;

@@ -45,9 +45,11 @@ struct Parameter {
   AddressSpace space = AddressSpace::value;
 };
 
+enum class Storage { buffer, image, image1d };
+
 // Throws an Error with file and line if the argument cannot be passed as this parameter.
 // With `whole_scalars`, alpha and beta may be passed as integers.
-void require_fit(const ArgumentSpec& argument, bool is_image, bool whole_scalars,
+void require_fit(const ArgumentSpec& argument, Storage storage, bool whole_scalars,
                  const Parameter& parameter);
 
 // alpha and beta have become values here.
@@ -55,6 +57,7 @@ struct Argument {
   ArgumentKind kind = ArgumentKind::value;
   size_t number = 0;  // Which memory, or how many bytes of local memory.
   std::vector<uint8_t> bytes;
+  bool as_image1d = false;  // A buffer, seen as an image.
 };
 
 // A case with a size, an offset, a stride or a scalar that is too large for an argument's type. It

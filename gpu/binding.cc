@@ -6,9 +6,21 @@
 #include <algorithm>
 
 #include "ulpscope/base/error.h"
+#include "ulpscope/base/placement.h"
+#include "ulpscope/gpu/source.h"
 
 namespace ulpscope {
 namespace {
+
+Storage storage_of(const Kernel& kernel, const ArgumentSpec& argument) {
+  const std::vector<OperandSpec>& operands = kernel.contract.operands;
+  const size_t i = argument.memory;
+  if (argument.kind != ArgumentKind::memory) return Storage::buffer;
+  if (i < operands.size() && operands[i].image) return Storage::image;
+  return (i < operands.size() ? operands[i].image1d : kernel.scratch[i - operands.size()].image1d)
+             ? Storage::image1d
+             : Storage::buffer;
+}
 
 Parameter parameter_of(const Build& build, const std::string& kernel, size_t i) {
   const auto found = build.signatures.find(kernel);
@@ -16,6 +28,18 @@ Parameter parameter_of(const Build& build, const std::string& kernel, size_t i) 
 }
 
 }  // namespace
+
+Program program_for(const Kernel& kernel, const Variables& variables) {
+  Program program{kernel.source, kernel.options, kernel.other_sources};
+  for (const ComputedDefine& macro : kernel.computed_defines) {
+    const int64_t value = macro.value.evaluate(variables);
+    if (macro.is_switch && value == 0) continue;
+    const std::string line = define_line(macro.name, macro.is_switch ? "1" : fmt::to_string(value));
+    program.source.insert(0, line);
+    for (auto& [label, source] : program.other_sources) source.insert(0, line);
+  }
+  return program;
+}
 
 void require_fit(const Kernel& kernel, const Build& build) {
   const Contract& contract = kernel.contract;
@@ -39,7 +63,7 @@ void require_fit(const Kernel& kernel, const Build& build) {
       const ArgumentSpec& argument = launch.arguments[i];
       const bool is_operand =
           argument.kind == ArgumentKind::memory && argument.memory < contract.operands.size();
-      require_fit(argument, is_operand && contract.operands[argument.memory].image,
+      require_fit(argument, storage_of(kernel, argument),
                   contract.claim.accumulate == Accumulate::i32, parameters[i]);
       if (is_operand) passed[argument.memory] = true;
     }
@@ -68,7 +92,9 @@ Job make_job(const Kernel& kernel, const Build& build, const Device& device,
   Job job{operand_memories(kernel.contract, variables, beta, guard_unit)};
   for (const ScratchSpec& spec : kernel.scratch) {
     job.add({.type = spec.type, .zeroed = spec.zero_init, .name = spec.name},
-            spec.count.size_from(0, variables), guard_unit);
+            round_up(std::max<size_t>(spec.count.size_from(0, variables), 1),
+                     spec.image1d ? kTexelLanes : 1),
+            spec.image1d ? 0 : guard_unit);
   }
   for (const LaunchSpec* spec : admitted_launches(kernel, variables)) {
     Launch& launch = job.launches.emplace_back(Launch{spec->kernel});

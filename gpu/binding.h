@@ -12,6 +12,9 @@
 
 namespace ulpscope {
 
+// With the macros that this case gives it.
+Program program_for(const Kernel& kernel, const Variables& variables);
+
 // Throws an Error with file and line if a launch does not fit the compiled program.
 void require_fit(const Kernel& kernel, const Build& build);
 

@@ -48,11 +48,12 @@ class Reader {
  public:
   Reader(const toml::table& file, Operations operations, Kernel& kernel)
       : file_(file), kernel_(kernel), contract_(kernel.contract) {
-    require_known_keys(
-        file, {"op",         "source",   "include",  "options",    "defines",  "let",
-               "extensions", "device",   "requires", "accumulate", "rounding", "inputs",
-               "partials",   "products", "finite",   "alpha",      "beta",     "bias",
-               "mode",       "operands", "scratch",  "launch",     "variant",  "activation"});
+    require_known_keys(file,
+                       {"op",       "source",     "include",  "options",    "defines",
+                        "let",      "extensions", "device",   "requires",   "accumulate",
+                        "rounding", "inputs",     "partials", "products",   "finite",
+                        "alpha",    "beta",       "bias",     "mode",       "operands",
+                        "scratch",  "launch",     "variant",  "activation", "computed_defines"});
     const std::string op = as_string(required(file, "op"));
     contract_.op = located(*file.get("op"), [&] { return find_operation(operations, op); });
     kernel.device = string_at(file, "device");
@@ -67,6 +68,7 @@ class Reader {
     }
     // Which cases there are must not depend on the device, so `requires` cannot name this.
     scope_.slots["compute_units"] = kComputeUnitsSlot;
+    read_computed_defines();
     read_operands();
     read_scratch();
     required(file, "launch");
@@ -130,6 +132,23 @@ class Reader {
       require_new_name(std::string(key.str()), node);
       scope_.named_expressions.emplace(key.str(), as_source_text(node));
     }
+    for (const auto& [key, node] : table_at(file_, "computed_defines")) {
+      require_new_name(std::string(key.str()), node);
+      if (!node.is_table()) scope_.named_expressions.emplace(key.str(), as_source_text(node));
+    }
+  }
+
+  void read_computed_defines() {
+    for (const auto& [key, node] : table_at(file_, "computed_defines")) {
+      const toml::table* const condition = node.as_table();
+      if (condition != nullptr) require_known_keys(*condition, {"when"});
+      const toml::node& value = condition != nullptr ? required(*condition, "when") : node;
+      const std::string text = as_source_text(value);
+      kernel_.computed_defines.push_back(
+          {std::string(key.str()), expression(value, scope_), condition != nullptr});
+      contract_.build_keys.emplace_back(condition != nullptr ? "!(" + text + ")" : text, scope_,
+                                        location(value));
+    }
   }
 
   void read_operands() {
@@ -140,9 +159,13 @@ class Reader {
       const toml::table& table = table_at(operands, names[i]);
       require_known_keys(
           table, {"type", "layout", "storage", "index", "count", "padding", "init", "along"});
-      OperandSpec spec{type_at(table), choice_at(table, "layout", {"row", "col"}) == 1,
-                       choice_at(table, "storage", {"buffer", "image"}) == 1,
-                       is_zero_at(table, "padding"), is_zero_at(table, "init")};
+      const auto storage = Storage(choice_at(table, "storage", {"buffer", "image", "image1d"}));
+      OperandSpec spec{type_at(table),
+                       choice_at(table, "layout", {"row", "col"}) == 1,
+                       storage == Storage::image,
+                       is_zero_at(table, "padding"),
+                       is_zero_at(table, "init"),
+                       storage == Storage::image1d};
       if (table.contains("index") || table.contains("count")) {
         Scope with_position = scope_;
         with_position.slots.insert({{"row", kRowSlot}, {"col", kColSlot}});
@@ -153,7 +176,7 @@ class Reader {
         }
       }
       if (spec.image && !spec.blocked.empty()) fail_at(table, "an image cannot have an index");
-      if (spec.image && bit_width(spec.type) < 8) {
+      if (storage != Storage::buffer && bit_width(spec.type) < 8) {
         fail_at(table, fmt::format("an image cannot hold {}", name(spec.type)));
       }
       if (spec.zero_init && i + 1 != names.size()) fail_at(table, "only the output takes init");
@@ -168,17 +191,19 @@ class Reader {
   void read_scratch() {
     for (const auto& [key, node] : table_at(file_, "scratch")) {
       const toml::table& table = as_table(node);
-      require_known_keys(table, {"type", "count", "init"});
+      require_known_keys(table, {"type", "count", "init", "storage"});
       require_new_name(std::string(key.str()), node);
       memories_.emplace_back(key.str());
-      kernel_.scratch.push_back({memories_.back(), type_at(table),
-                                 expression(required(table, "count"), scope_),
-                                 is_zero_at(table, "init")});
+      kernel_.scratch.push_back(
+          {memories_.back(), type_at(table), expression(required(table, "count"), scope_),
+           is_zero_at(table, "init"), choice_at(table, "storage", {"buffer", "image1d"}) == 1});
+      if (kernel_.scratch.back().image1d && bit_width(type_at(table)) < 8)
+        fail_at(table, "an image holds elements of 8 bits or more");
     }
   }
 
   void read_launch(const toml::table& table) {
-    require_known_keys(table, {"kernel", "when", "args", "global", "local"});
+    require_known_keys(table, {"kernel", "source", "when", "args", "global", "local"});
     LaunchSpec launch{as_string(required(table, "kernel")), location(required(table, "args")),
                       table.contains("when") ? condition(*table.get("when"))
                                              : Expression("1", scope_, location(table))};

@@ -25,6 +25,7 @@ struct Device {
   size_t max_group_size = 0;
   std::vector<size_t> max_group_sizes;
   size_t max_image_width = 0, max_image_height = 0;  // Zero without images.
+  size_t max_image1d_width = 0;
 
   bool shares_host_memory = false;
 

@@ -1,6 +1,7 @@
 // A kernel as its kernel file describes it. docs/kernel-files.md gives the meaning of each field.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -18,11 +19,19 @@ struct ScratchSpec {
   Type type;
   Expression count;
   bool zero_init;
+  bool image1d;
+};
+
+// A macro whose value depends on the case.
+struct ComputedDefine {
+  std::string name;
+  Expression value;
+  bool is_switch;  // It is defined, as 1, only where the value is not zero.
 };
 
 struct LaunchSpec {
-  std::string kernel;
-  std::string where;  // "FILE:LINE"
+  std::string kernel;  // As `Program` labels it.
+  std::string where;   // "FILE:LINE"
   Expression when;
   std::vector<ArgumentSpec> arguments;
   std::vector<Expression> global, local;
@@ -34,6 +43,8 @@ struct Kernel {
   std::string hash;      // Of the file, the source and the headers.
   std::string toml;      // A file for this kernel alone, with `source` as "kernel.cl".
   std::string source;    // The defines, then the source with its headers. Empty for CLBlast.
+  std::map<std::string, std::string> other_sources;  // Those of launches, likewise, by label.
+  std::vector<ComputedDefine> computed_defines;
   std::string options;
   std::string device;
   std::vector<std::string> extensions;

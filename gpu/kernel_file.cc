@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <map>
 #include <set>
 #include <sstream>
 
@@ -86,10 +87,27 @@ Kernel read_kernel(toml::table file, const fs::path& path, const std::string& su
                    const FileReader& read, Operations operations) {
   Kernel kernel{printable(path.stem().string() + suffix), path.string() + suffix};
   read_description(file, operations, kernel);
-  const toml::node& source = required(file, "source");
-  std::vector<fs::path> folders{path_at(source).parent_path()};
-  for (const toml::node* entry : list_at(file, "include")) folders.push_back(path_at(*entry));
-  kernel.source += inline_includes(path_at(source), read_at(source, read), folders, read);
+  const std::string defines = kernel.source;
+  const auto whole_source = [&](const toml::node& source) {
+    std::vector<fs::path> folders{path_at(source).parent_path()};
+    for (const toml::node* entry : list_at(file, "include")) folders.push_back(path_at(*entry));
+    return defines + inline_includes(path_at(source), read_at(source, read), folders, read);
+  };
+  kernel.source = whole_source(required(file, "source"));
+  std::map<fs::path, std::string> labels;
+  std::string others;
+  for (size_t i = 0; i < kernel.launches.size(); ++i) {
+    toml::table& launch =
+        *(file["launch"].is_table() ? file["launch"] : file["launch"][i]).as_table();
+    const toml::node* const source = launch.get("source");
+    if (source == nullptr) continue;
+    const auto [entry, is_new] =
+        labels.try_emplace(path_at(*source), fmt::format("launch{}.cl", i + 1));
+    const std::string& label = entry->second;
+    if (is_new) others += kernel.other_sources[label] = whole_source(*source);
+    kernel.launches[i].kernel.insert(0, label + ':');
+    launch.insert_or_assign("source", label);
+  }
 
   file.erase("variant");
   file.erase("include");
@@ -97,7 +115,7 @@ Kernel read_kernel(toml::table file, const fs::path& path, const std::string& su
   std::ostringstream text;
   text << file << '\n';
   kernel.toml = text.str();
-  kernel.hash = fingerprint(kernel.toml + kernel.source);
+  kernel.hash = fingerprint(kernel.toml + kernel.source + others);
   return kernel;
 }
 

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "ulpscope/base/memory_limit.h"
+#include "ulpscope/base/placement.h"
 #include "ulpscope/base/sizes.h"
 #include "ulpscope/base/text.h"
 
@@ -45,9 +46,16 @@ std::string exceeded_by_launch(const Job& job, const LaunchSpec& spec, const Lau
     if (argument.kind == ArgumentKind::local && are_constant(spec.arguments[i].values)) {
       local_bytes += argument.number;
     }
-    if (argument.kind == ArgumentKind::memory &&
-        signature.parameters[i].space == AddressSpace::constant &&
-        job.memories[argument.number].device_bytes() > device.constant_bytes) {
+    if (argument.as_image1d) {
+      const Memory& memory = job.memories[argument.number];
+      if (memory.device_bytes() >
+          storage_bytes(memory.type, kTexelLanes) * device.max_image1d_width) {
+        return fmt::format("{} is past the device's limit of {} texels in a 1-D image", memory.name,
+                           device.max_image1d_width);
+      }
+    } else if (argument.kind == ArgumentKind::memory &&
+               signature.parameters[i].space == AddressSpace::constant &&
+               job.memories[argument.number].device_bytes() > device.constant_bytes) {
       return fmt::format("{} is past the device's limit of {} bytes of constant memory",
                          job.memories[argument.number].name, device.constant_bytes);
     }
@@ -85,7 +93,9 @@ std::string unsupported(const Kernel& kernel, const Device& device) {
     if (!device.has_extension(extension)) return "the device lacks " + extension;
   }
   if (device.max_image_width == 0 &&
-      std::ranges::any_of(kernel.contract.operands, &OperandSpec::image)) {
+      (std::ranges::any_of(kernel.contract.operands, &OperandSpec::image) ||
+       std::ranges::any_of(kernel.contract.operands, &OperandSpec::image1d) ||
+       std::ranges::any_of(kernel.scratch, &ScratchSpec::image1d))) {
     return "the device has no images";
   }
   if (!device.has_extension("cles_khr_int64") && std::ranges::any_of(kernel.launches, takes_long)) {

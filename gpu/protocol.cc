@@ -28,16 +28,17 @@ ULPSCOPE_MESSAGE(Device::Floats, subnormals, specials, rounds_to_nearest)
 ULPSCOPE_MESSAGE(Device, name, platform, version, driver_version, kind, extensions, library, number,
                  compute_units, global_bytes, max_allocation, local_bytes, constant_bytes,
                  alignment, max_group_size, max_group_sizes, max_image_width, max_image_height,
-                 shares_host_memory, f32, f16, has_fma, is_embedded, compute_capability)
+                 max_image1d_width, shares_host_memory, f32, f16, has_fma, is_embedded,
+                 compute_capability)
 ULPSCOPE_MESSAGE(Folding, extent, pages)
 ULPSCOPE_MESSAGE(Memory, type, bytes, guard, width, height, before, after, input, output, zeroed,
                  folding)
-ULPSCOPE_MESSAGE(Argument, kind, number, bytes)
+ULPSCOPE_MESSAGE(Argument, kind, number, bytes, as_image1d)
 ULPSCOPE_MESSAGE(Launch, kernel, arguments, global, local)
 ULPSCOPE_MESSAGE(Job, memories, launches, local_word)
 ULPSCOPE_MESSAGE(Parameter, name, type, space)
 ULPSCOPE_MESSAGE(Signature, parameters, max_group_size, local_bytes, required_group_size)
-ULPSCOPE_MESSAGE(Program, source, options)
+ULPSCOPE_MESSAGE(Program, source, options, other_sources)
 ULPSCOPE_MESSAGE(Request, action, number, program, job)
 ULPSCOPE_MESSAGE(Reply, code, error, launch, is_shortage, devices, signatures, seconds,
                  transfer_seconds)

@@ -56,6 +56,8 @@ struct Signature {
 // Empty `source` stands for CLBlast.
 struct Program {
   std::string source, options;
+  // Each is built apart, and its kernels are known as "LABEL:NAME".
+  std::map<std::string, std::string> other_sources = {};
   auto operator<=>(const Program&) const = default;
 };
 

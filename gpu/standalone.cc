@@ -8,6 +8,7 @@
 #include <cmath>
 #include <cstring>
 
+#include "ulpscope/base/placement.h"
 #include "ulpscope/base/text.h"
 #include "ulpscope/gpu/catalog.h"
 
@@ -92,9 +93,15 @@ std::string create(size_t number, const Memory& memory, std::span<const std::byt
                      : fmt::format("  make_buffer(&m{});\n\n", number));
 }
 
-std::string pass(size_t index, const Argument& argument) {
+std::string pass(size_t index, const Argument& argument, const Job& job) {
   switch (argument.kind) {
     case ArgumentKind::memory:
+      if (argument.as_image1d) {
+        const Memory& memory = job.memories[argument.number];
+        return fmt::format("pass_image1d(kernel, {}, &m{}, {}, {})", index, argument.number,
+                           memory.bytes / storage_bytes(memory.type, kTexelLanes),
+                           channel_type(memory.type));
+      }
       return fmt::format("pass(kernel, {}, sizeof(cl_mem), &m{}.given)", index, argument.number);
     case ArgumentKind::local:
       return fmt::format("pass(kernel, {}, {}, NULL)", index, argument.number);
@@ -108,13 +115,17 @@ std::string pass(size_t index, const Argument& argument) {
   }
 }
 
-std::string enqueue(const Launch& launch) {
+std::string enqueue(const Launch& launch, const Job& job) {
   const auto sizes = [](const std::vector<size_t>& list) {
     return list.empty() ? "NULL" : fmt::format("(size_t[]){{{}}}", fmt::join(list, ", "));
   };
-  std::string text = fmt::format("  kernel = kernel_named({});\n", literal(launch.kernel));
+  const size_t colon = launch.kernel.find(':');  // After the label of a source, if there is one.
+  std::string text =
+      fmt::format("  kernel = kernel_named({}, {});\n",
+                  literal(colon == std::string::npos ? "" : launch.kernel.substr(0, colon)),
+                  literal(launch.kernel.substr(colon + 1)));
   for (size_t i = 0; i < launch.arguments.size(); ++i) {
-    text += "  " + pass(i, launch.arguments[i]) + ";\n";
+    text += "  " + pass(i, launch.arguments[i], job) + ";\n";
   }
   return text + fmt::format("  launch(kernel, {}, {}, {});\n\n", launch.global.size(),
                             sizes(launch.global), sizes(launch.local));
@@ -148,7 +159,7 @@ std::string run_case(const Job& job, std::span<const std::byte> arena,
     releases += fmt::format("  release(&m{});\n", i);
   }
   text += "  cl_kernel kernel;\n";
-  for (const Launch& launch : job.launches) text += enqueue(launch);
+  for (const Launch& launch : job.launches) text += enqueue(launch, job);
   return text + downloads + checks(expectation) + releases + '}';
 }
 
@@ -157,12 +168,17 @@ std::string run_case(const Job& job, std::span<const std::byte> arena,
 std::string standalone_program(const Program& program, const Device& device, const Job& job,
                                std::span<const std::byte> arena, const Expectation& expectation) {
   const bool runs = !expectation.elements.empty();
+  std::string sources = fmt::format("    {{\"\",\n    {}}},\n", literal(program.source));
+  for (const auto& [label, source] : program.other_sources)
+    sources += fmt::format("    {{{},\n    {}}},\n", literal(label), literal(source));
   const std::string kernel = fmt::format(
       "static const char title[] =\n    {};\nstatic const char found_on[] = {};\n\n"
-      "static const char options[] = {};\nstatic const char source[] =\n    {};\n\n"
+      "static const char options[] = {};\n"
+      "/* Each is a label and a source, which is built apart. */\n"
+      "static const char* const sources[][2] = {{\n{}}};\n\n"
       "#define RUNS {}\n#define DEADLINE {}\n{}",
       literal(expectation.title), literal(device.name),
-      literal("-cl-kernel-arg-info " + program.options), literal(program.source), expectation.runs,
+      literal("-cl-kernel-arg-info " + program.options), sources, expectation.runs,
       expectation.seconds, format_macros(runs ? job.memories[expectation.output].type : Type::f32));
 
   // The later mark first, so that the kernel's own text is never searched.

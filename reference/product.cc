@@ -81,13 +81,11 @@ Product fully_connected(const MatrixView& input, const MatrixView& weights,
                     "but they are {}x{}",
                     input.rows, input.cols, input.cols, weights.rows, weights.cols));
   }
-  if (bias.data == nullptr) return {input, weights.transposed()};
-  if (bias.rows != 1 || bias.cols != weights.rows) {
+  if (bias.data != nullptr && (bias.rows != 1 || bias.cols != weights.rows)) {
     throw Error(fmt::format("shapes disagree: the bias is {}x{}, but there are {} outputs",
                             bias.rows, bias.cols, weights.rows));
   }
-  const MatrixView c{bias.data, bias.type, input.rows, bias.cols, 0, bias.col_stride};
-  return {input, weights.transposed(), c, 1, 1};
+  return {.a = input, .b = weights.transposed(), .bias = bias};
 }
 
 void validate(const Product& product) {
@@ -152,11 +150,14 @@ Tensor multiply(const Product& product, pthreadpool_t pool, Flush flush) {
 }
 
 Tensor activated(const Tensor& sums, const Activation& activation, pthreadpool_t pool) {
-  Tensor result = make_tensor(Type::f64, sums.shape);
-  parallel_for(pool, sums.count(), 512 * kRun, [&](size_t begin, size_t end) {
-    std::ranges::transform(sums.as<double>().subspan(begin, end - begin),
-                           &result.as<double>()[begin], activation);
-  });
+  Tensor result = make_tensor(sums.type, sums.shape);
+  const auto apply = [&]<class T>(T) {
+    parallel_for(pool, sums.count(), 512 * kRun, [&](size_t begin, size_t end) {
+      std::ranges::transform(sums.as<T>().subspan(begin, end - begin), &result.as<T>()[begin],
+                             activation);
+    });
+  };
+  is_integer(sums.type) ? apply(int32_t{}) : apply(double{});
   return result;
 }
 

@@ -31,7 +31,7 @@ struct Product {
   }
 };
 
-// input * transpose(weights) + bias as a Product: the bias, one row or empty, is every row of C.
+// input * transpose(weights) + bias as a Product. The bias is one row, or empty.
 Product fully_connected(const MatrixView& input, const MatrixView& weights,
                         const MatrixView& bias = {});
 
@@ -51,7 +51,7 @@ enum class Flush { no, yes };
 // instruction set and for every number of threads. Integer operands give i32, modulo 2^32.
 Tensor multiply(const Product& product, pthreadpool_t pool, Flush flush = Flush::no);
 
-// Of an f64 tensor.
+// Of a result of `multiply`.
 Tensor activated(const Tensor& sums, const Activation& activation, pthreadpool_t pool);
 
 // An f64 tensor rounded to a floating-point `type`.

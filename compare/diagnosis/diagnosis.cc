@@ -74,9 +74,9 @@ Diagnosis investigate(const FailureGroup& group, Subject& subject,
   if (repeats && verdict && verdict->rule >= Rule::unwritten) {
     const std::string change = suggest_change(subject, spread_of(group), group.typical, attempt);
     if (!change.empty()) {
-      evidence +=
-          fmt::format("{}the failing cases that were tried again pass with {} in the kernel file",
-                      evidence.empty() ? "" : "; ", change);
+      evidence += fmt::format("{}the failing cases that were tried again pass with {}{}",
+                              evidence.empty() ? "" : "; ", change,
+                              subject.files().empty() ? "" : " in the kernel file");
     }
   }
   return {smallest, evidence};

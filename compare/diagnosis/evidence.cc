@@ -5,9 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "ulpscope/compare/verdict/remedy.h"
-
 #include "ulpscope/compare/verdict/finding.h"
+#include "ulpscope/compare/verdict/remedy.h"
 
 namespace ulpscope {
 namespace {
@@ -41,7 +40,12 @@ std::vector<Change> changes_to(const Contract& contract, std::span<const Verdict
       add(fmt::format("mode = \"{}\"", contract.op->modes[mode])).mode = mode;
     }
   }
+  for (const Verdict* verdict : typical) {
+    if (verdict->activation)
+      add("activation = " + key_text(verdict->activation)).activation = verdict->activation;
+  }
   if (contract.op->copies || contract.claim.accumulate == Accumulate::i32) return changes;
+  const int output_bits = format_of(contract.operands[output_operand(contract.op)].type).precision;
   // A weaker claim hides many faults that it does not describe.
   const auto shows = [&](auto value, auto field) {
     return std::ranges::count(typical, value, field) != 0;
@@ -49,9 +53,12 @@ std::vector<Change> changes_to(const Contract& contract, std::span<const Verdict
   for (const auto& [claim, bits] : weakenings(contract.claim)) {
     const bool is_half =
         claim.inputs == contract.claim.inputs && bits == format_of(Type::f16).precision;
+    // One more rounding to the output's type adds less error than its bits would suggest.
+    const bool rounds_twice = claim.partials != contract.claim.partials && bits == output_bits &&
+                              shows(Fault::imprecise, &Verdict::fault);
     const bool is_shown = claim.finite != contract.claim.finite
                               ? shows(Fault::infinity_to_nan, &Verdict::fault)
-                              : bits == 0 || shows(bits, &Verdict::cause_bits) ||
+                              : bits == 0 || rounds_twice || shows(bits, &Verdict::cause_bits) ||
                                     (is_half && shows(Fault::overflow, &Verdict::fault));
     if (is_shown) add(as_keys(claim, contract.claim)).claim = claim;
   }

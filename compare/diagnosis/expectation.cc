@@ -35,7 +35,8 @@ void allow_rounding(const Trial& trial, const Bound& bound, Expectation& expecta
     const bool is_right = is_within(got(i), element) ||
                           (rule == Rule::special ? bound.excuse(row, col, got(i)) == Excuse::granted
                                                  : excuses(got(i)));
-    const bool has_choice = excuses(NAN) || excuses(INFINITY) || excuses(-INFINITY);
+    const bool has_choice = excuses(NAN) || excuses(INFINITY) || excuses(-INFINITY) ||
+                            (std::isnan(element.value) && trial.problem->operands.activation);
     if (is_right && has_choice) {
       element.tolerance = INFINITY;
     } else {

@@ -38,6 +38,8 @@ Case shrink(const Contract& contract, Case failing, double seconds,
       for (size_t i = 0; i < contract.operands.size(); ++i) {
         attempt_with([&](Case& test) { test.offsets[i] = 0; });
         attempt_with([&](Case& test) { test.strides[i] = 0; });
+        attempt_with([&](Case& test) { test.stacks[i].strides = Stacking{}.strides; });
+        attempt_with([&](Case& test) { test.stacks[i].repeats = Stacking{}.repeats; });
       }
     }
     // Faults at a tile's edge come and go with the size, so first try small sizes, and then ever

@@ -41,7 +41,11 @@ Recipe passed_recipe(const Kernel& kernel, const Build& build, const Case& test)
 }
 
 bool mentions(const Kernel& kernel, std::string_view word) {
-  return has_word(blank_comments(kernel.source), word);
+  const auto has = [&](const std::string& source) {
+    return has_word(blank_comments(source), word);
+  };
+  return has(kernel.source) ||
+         std::ranges::any_of(kernel.other_sources, [&](auto& entry) { return has(entry.second); });
 }
 
 // Runs a kernel file's launches in the device's worker.
@@ -67,6 +71,8 @@ class LaunchedSubject : public Subject {
     // arithmetic does. In the embedded one they may flush.
     const Device::Floats halves = computes_in_half_ ? own.f16 : Device::Floats{};
     Arithmetic arithmetic = Subject::arithmetic();
+    for (const ScratchSpec& scratch : kernel_->scratch)
+      arithmetic.flush_f32 |= scratch.image1d && scratch.type == Type::f32;
     arithmetic.flush_f32 |= flush || !own.f32.subnormals;
     arithmetic.flush_f16 |= flush || own.is_embedded || !halves.subnormals;
     arithmetic.claim.finite |=
@@ -161,14 +167,16 @@ class LaunchedSubject : public Subject {
  protected:
   virtual void check(const Build& /*build*/) const {}
 
+  [[nodiscard]] Program program() const {
+    return program_for(*kernel_, variables_on(session_.device(), contract(), test_));
+  }
+
   std::shared_ptr<const Kernel> kernel_;
   Session& session_;
   Job job_;
   uint32_t local_word_ = kLocalPoison;
 
  private:
-  [[nodiscard]] Program program() const { return {kernel_->source, kernel_->options}; }
-
   std::string exceeded(const Reply& refusal) {
     const Device& own = session_.device();
     return exceeded_limit(*kernel_, session_.build(program()), own,
@@ -179,7 +187,8 @@ class LaunchedSubject : public Subject {
   Outcome simulated() {
     std::string fault;
     for (const bool again : {false, true}) {
-      const Program plain{kernel_->source, kernel_->options + kUnoptimised};
+      Program plain = program();
+      plain.options += kUnoptimised;
       if (again && session_.run(plain, job_, work(test_.sizes)).code != 0) {
         return {Status::skip, "Oclgrind cannot run the kernel without optimisation"};
       }
@@ -216,11 +225,12 @@ class SourceSubject : public LaunchedSubject {
   [[nodiscard]] std::map<std::string, std::string> files() const override {
     std::map<std::string, std::string> all = LaunchedSubject::files();
     all.insert({{"kernel.toml", kernel_->toml}, {"kernel.cl", kernel_->source}});
+    all.insert(kernel_->other_sources.begin(), kernel_->other_sources.end());
     return all;
   }
 
   std::string standalone(const Expectation& expectation) override {
-    return standalone_program({kernel_->source, kernel_->options}, session_.device(), job_,
+    return standalone_program(program(), session_.device(), job_,
                               expectation.elements.empty() ? std::span<std::byte>() : arena(),
                               expectation);
   }

@@ -21,6 +21,7 @@ struct Draft {
 struct Behaviour {
   // Of operands that are all there. Throws an Error that names them if their shapes disagree.
   Sizes (*sizes)(const Operands& operands);
+  // Its result is row-major.
   Tensor (*reference)(const Operands& operands, pthreadpool_t pool, Flush flush);
   // The sums that the verdict bounds. An operation that copies has none.
   Product (*product)(const Operands& operands) = nullptr;

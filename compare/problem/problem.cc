@@ -79,16 +79,15 @@ Tensor reference_result(const Operands& operands, pthreadpool_t pool, Flush flus
 }
 
 Problem solve(Operands operands, pthreadpool_t pool) {
-  // The bound is of the sums, so a floating-point activation is applied apart.
-  const Activation activation =
-      std::exchange(operands.activation, operands.rounds() ? Activation{} : operands.activation);
+  // The bound is of the sums, so the activation is applied apart.
+  const Activation activation = std::exchange(operands.activation, {});
   const Tensor sums = reference_result(operands, pool);
+  require_activation(activation, is_integer(sums.type));
   operands.activation = activation;
-  Problem problem{std::move(operands), sums, sums};
+  Problem problem{std::move(operands), activation ? activated(sums, activation, pool) : sums, sums};
   if (problem.rounds()) {
     const Product product = as_product(problem.operands);
     problem.magnitudes = magnitudes(product.a, product.b, pool, product.stack);
-    if (activation) problem.expected = activated(sums, activation, pool);
   }
   return problem;
 }

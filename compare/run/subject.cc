@@ -19,9 +19,9 @@ Arithmetic Subject::arithmetic() const {
   const Contract& own = contract();
   Arithmetic arithmetic{.claim = own.claim};
   for (const OperandSpec& spec : own.operands) {
-    (&spec == &own.operands.back() ? arithmetic.image_output : arithmetic.image_input) |=
-        spec.image;
-    arithmetic.flush_f32 |= spec.image && spec.type == Type::f32;
+    const bool is_image = spec.image || spec.image1d;
+    (&spec == &own.operands.back() ? arithmetic.image_output : arithmetic.image_input) |= is_image;
+    arithmetic.flush_f32 |= is_image && spec.type == Type::f32;
   }
   return arithmetic;
 }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "ulpscope/base/folding.h"
 #include "ulpscope/base/memory_limit.h"
@@ -15,6 +16,8 @@ namespace {
 
 // How far one value is moved to satisfy a requirement.
 constexpr int64_t kMaxMove = 1 << 17;
+// Past this, several variables are tried together.
+constexpr int64_t kNearMove = 256;
 
 std::string unswept(std::string_view what, const std::optional<float>& value,
                     const Scalar& scalar) {
@@ -43,6 +46,7 @@ std::optional<Case> moved(const Contract& contract, Case test, size_t slot, int6
     if ((sizes[slot] += delta) < 1) return std::nullopt;
     return resized(contract, test, sizes);
   }
+  if (slot >= repeat_slot(0, 0)) return with_stack_moved(contract, test, slot, delta);
   if (slot < stride_slot(0)) {
     if ((test.offsets[slot - offset_slot(0)] += delta) < 0) return std::nullopt;
     return test;
@@ -87,18 +91,41 @@ std::optional<Case> mend_scalars(const Contract& contract, const Case& test,
   return std::nullopt;
 }
 
+bool is_movable(size_t slot) {
+  return slot < repeat_slot(kMaxOperands, 0) && slot != kComputeUnitsSlot;
+}
+
+// The case with all of the variables of `broken` rounded up together, for a condition such as
+// (a_offset | a_stride) % 4 == 0.
+std::optional<Case> mend_alignment(const Contract& contract, const Case& test,
+                                   const Expression& broken,
+                                   const std::vector<const Expression*>& kept) {
+  const SlotSet slots = broken.slots();
+  for (int64_t unit = 2; unit <= kNearMove; unit *= 2) {
+    Case candidate = test;
+    for (size_t slot = 0; slot < kSlotCount; ++slot) {
+      if (!slots[slot] || !is_movable(slot)) continue;
+      if (const int64_t excess = variables_of(contract, candidate)[slot] % unit; excess != 0)
+        candidate = moved(contract, candidate, slot, unit - excess).value_or(candidate);
+    }
+    if (satisfies(contract, candidate, broken, kept)) return candidate;
+  }
+  return std::nullopt;
+}
+
 // The least move of one variable that satisfies `broken` and keeps `kept`. Of two, the smaller
 // case.
 std::optional<Case> mend(const Contract& contract, const Case& test, const Expression& broken,
                          const std::vector<const Expression*>& kept) {
   const SlotSet slots = broken.slots();
   if (const auto mended = mend_scalars(contract, test, broken, kept)) return mended;
-  if ((slots << (kSlotCount - kComputeUnitsSlot)).none()) return std::nullopt;
+  if (SlotSet(slots).reset(kAlphaSlot).reset(kBetaSlot).reset(kComputeUnitsSlot).none())
+    return std::nullopt;
   const Variables start = variables_of(contract, test);
   for (int64_t distance = 1; distance <= kMaxMove; ++distance) {
     std::optional<Case> best;
-    for (size_t slot = 0; slot < kComputeUnitsSlot; ++slot) {
-      if (!slots[slot]) continue;
+    for (size_t slot = 0; slot < kSlotCount; ++slot) {
+      if (!slots[slot] || !is_movable(slot)) continue;
       for (const int64_t delta : {-distance, distance}) {
         Variables quick = start;
         quick[slot] += delta;
@@ -108,6 +135,7 @@ std::optional<Case> mend(const Contract& contract, const Case& test, const Expre
         if (satisfies(contract, *candidate, broken, kept)) best = candidate;
       }
     }
+    if (!best && distance == kNearMove) best = mend_alignment(contract, test, broken, kept);
     if (best) return best;
   }
   return std::nullopt;
@@ -167,6 +195,11 @@ std::string inadmissible(const Contract& contract, const Case& test) {
     return fmt::format("the case needs about {:.3g} GiB of memory, and the limit here is {:.3g}",
                        bytes * 0x1p-30, double(memory_limit()) * 0x1p-30);
   }
+  return misfit(contract, test);
+}
+
+std::string misfit(const Contract& contract, const Case& test) {
+  if (std::string reason = misfit_of_stack(contract, test); !reason.empty()) return reason;
   for (const std::string& reason :
        {unswept("alpha", test.alpha, contract.alpha), unswept("beta", test.beta, contract.beta)}) {
     if (!reason.empty()) return reason;
@@ -204,6 +237,14 @@ Case resized(const Contract& contract, Case test, const Sizes& sizes) {
     test.strides[i] += packed_stride(contract, sizes, i) - packed_stride(contract, test.sizes, i);
   }
   test.sizes = sizes;
+  const StackSizes stack = stack_sizes(contract.op, sizes);
+  for (Stacking& own : test.stacks) {
+    std::ranges::transform(own.repeats, stack, own.repeats.begin(),
+                           [](int64_t repeat, int64_t size) { return std::gcd(repeat, size); });
+  }
+  if (!overlap_in_stack(contract, test).empty()) {
+    for (Stacking& own : test.stacks) own.strides = Stacking{}.strides;
+  }
   return test;
 }
 

@@ -16,7 +16,10 @@ Recipe recipe_of(const Contract& contract, const Case& test);
 // Why the kernel, or this machine, cannot take the case. Empty if they can.
 std::string inadmissible(const Contract& contract, const Case& test);
 
-// The case with other sizes. Its strides keep their gaps.
+// The same, whatever the machine.
+std::string misfit(const Contract& contract, const Case& test);
+
+// The case with other sizes. Its strides keep their gaps, and its stack what still fits.
 Case resized(const Contract& contract, Case test, const Sizes& sizes);
 
 // The nearest case that satisfies `requires`, if one is found.

@@ -35,6 +35,23 @@ std::string misfit_of_stack(const Contract& contract, const Case& test) {
   return "";
 }
 
+std::optional<Case> with_stack_moved(const Contract& contract, Case test, size_t slot,
+                                     int64_t delta) {
+  const int64_t value = variables_of(contract, test)[slot] + delta;
+  if (value < 1) return std::nullopt;
+  for (size_t i = 0; i < contract.operands.size(); ++i) {
+    for (size_t axis = 0; axis < kStackAxes; ++axis) {
+      int64_t& size = test.sizes[plain_sizes(contract.op) + axis];
+      if (slot == repeat_slot(i, axis))
+        size = int64_t(round_up(size, test.stacks[i].repeats[axis] = value));
+      if (slot == stack_stride_slot(i, axis)) test.stacks[i].strides[axis] = value;
+    }
+  }
+  const bool fits =
+      misfit_of_stack(contract, test).empty() && overlap_in_stack(contract, test).empty();
+  return fits ? std::optional(test) : std::nullopt;
+}
+
 std::string overlap_in_stack(const Contract& contract, const Case& test) {
   for (size_t i = 0; i < contract.operands.size(); ++i) {
     if (test.stacks[i].strides != Stacking{}.strides &&

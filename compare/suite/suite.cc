@@ -10,8 +10,10 @@
 #include "ulpscope/compare/problem/behaviour.h"
 #include "ulpscope/compare/problem/random.h"
 #include "ulpscope/compare/suite/admission.h"
+#include "ulpscope/compare/suite/builds.h"
 #include "ulpscope/compare/suite/drawn.h"
 #include "ulpscope/compare/suite/far.h"
+#include "ulpscope/compare/suite/stacked_cases.h"
 
 namespace ulpscope {
 namespace {
@@ -19,7 +21,7 @@ namespace {
 std::string lost_coverage(const Contract& contract, const std::vector<Draft>& drafts,
                           const std::vector<Case>& cases) {
   std::string text;
-  for (size_t axis = 0; axis < contract.op->sizes.size(); ++axis) {
+  for (size_t axis = 0; axis < plain_sizes(contract.op); ++axis) {
     std::set<int64_t> lost;
     for (const Draft& draft : drafts) lost.insert(draft.sizes[axis]);
     for (const Case& test : cases) lost.erase(test.sizes[axis]);
@@ -77,13 +79,21 @@ class Gatherer {
     if (seen_.insert(to_string(test)).second) cases_.push_back(test);
   }
 
+  void add_stacks() {
+    for (const Case& test : stacked_cases(suite_, contract_, cases_, Random(seed_)[1004]))
+      keep(test);
+  }
+
   SuiteCases take(const std::vector<Draft>& drafts) {
-    if (moved_ + dropped_ == 0) return {std::move(cases_)};
-    const std::string coverage =
-        fmt::format("requires moved {} of {} cases{}{}", moved_, wanted_,
-                    dropped_ != 0 ? fmt::format(" and ruled out {}", dropped_) : "",
-                    lost_coverage(contract_, drafts, cases_));
-    return {std::move(cases_), coverage};
+    std::string coverage;
+    if (moved_ + dropped_ != 0) {
+      coverage = fmt::format("requires moved {} of {} cases{}{}", moved_, wanted_,
+                             dropped_ != 0 ? fmt::format(" and ruled out {}", dropped_) : "",
+                             lost_coverage(contract_, drafts, cases_));
+    }
+    const std::string builds = limit_builds(suite_, contract_, Random(seed_)[1003], cases_);
+    return {std::move(cases_),
+            coverage + (coverage.empty() || builds.empty() ? "" : "; ") + builds};
   }
 
  private:
@@ -123,6 +133,7 @@ SuiteCases suite_cases(Suite suite, const Contract& contract, uint64_t seed) {
     if (misses[place] == kMaxMisses) continue;
     misses[place] = gatherer.add(drawn, within[place], random) ? 0 : misses[place] + 1;
   }
+  gatherer.add_stacks();
   const Data sharpest = behaviour.design.data[0];
   for (const Case& test : far_cases(contract, sharpest, seed, Random(seed)[1002]))
     gatherer.keep(test);

@@ -14,6 +14,8 @@ namespace {
 constexpr size_t kExaminedTerms = 1 << 24, kLeastExamined = 512, kExaminedAtOnce = 64;
 // Errors that are spread over all outputs have no peak of this many times their RMS.
 constexpr double kWidespreadPeak = 12;
+// Nor, from a few outputs on, does one of them hold this share of the squared error.
+constexpr double kLoneShare = 0.9999, kFewOutputs = 4;
 // Below so many bits, values are not imprecise but unrelated.
 constexpr double kLeastBits = 4;
 // An error that is like more bits than these is too small to hide a cut to TF32's 11.
@@ -125,8 +127,13 @@ Violation judge_accuracy(const Problem& problem, const Bound& bound, const Matri
   const double sensitivity = std::ldexp(survey.rms, kMostCutBits);
   if (got.type == Type::f32 && sensitivity > sampler.least_sensitivity() &&
       sensitivity > sampler.input_sensitivity(sampler.pick(0, 1, m * n))) {
-    const CutInputs cut = detect_cut_inputs(as_product(problem.operands), bound.arithmetic(),
-                                            sampler.pick(0, 1, m * n, kCutSample), pool);
+    // A subnormal of the claimed format has fewer bits, which looks like a further cut.
+    Sample sample = sampler.pick(0, 1, m * n, kCutSample);
+    std::erase_if(sample, [](const SampledOutput& output) {
+      return std::ldexp(output.absolute, kMostCutBits) > output.scale;
+    });
+    const CutInputs cut =
+        detect_cut_inputs(as_product(problem.operands), bound.arithmetic(), sample, pool);
     if (cut.bits != 0 && !violation) violation = {Rule::accuracy};
     if (cut.explains) violation.cause = {Fault::inputs_cut, {}, cut.bits};
   }
@@ -179,7 +186,11 @@ Cause likeness(const Problem& problem, const Bound& bound, const MatrixView& got
   if (follows_half_products(product, sample, pool)) {
     return {Fault::products_cut, {}, format_of(Type::f16).precision};
   }
-  if (survey.max >= kWidespreadPeak * survey.rms) return {};
+  const auto count = double(got.rows * got.cols);
+  const double peak = count < kFewOutputs
+                          ? kWidespreadPeak
+                          : std::min(kWidespreadPeak, std::sqrt(kLoneShare * count));
+  if (survey.max >= peak * survey.rms) return {};
   return {Fault::imprecise, {}, int(std::lround(verdict.input_bits)), verdict.sum_bits};
 }
 

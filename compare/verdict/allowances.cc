@@ -64,7 +64,7 @@ double truncation_allowance(const Terms& terms, int precision) {
   double most = 0;
   for (const bool reversed : {false, true}) {
     most = std::max(most, loss_in_order(terms, precision, 0, reversed));
-    const double addend = terms.beta * terms.c / terms.alpha;
+    const double addend = terms.addend() / terms.alpha;
     if (addend != 0) most = std::max(most, loss_in_order(terms, precision, addend, reversed));
   }
   return std::abs(terms.alpha) * most;
@@ -87,7 +87,7 @@ bool may_overflow(const Terms& terms, const Claim& claim, const Format& output) 
   }
   const double growth = kOtherOrder * std::max(1.0, std::abs(terms.alpha));
   const std::optional<Format> products = product_format(claim);
-  return growth * peak + kOtherOrder * std::abs(terms.beta * terms.c) >
+  return growth * peak + kOtherOrder * (std::abs(terms.beta * terms.c) + std::abs(terms.bias)) >
              std::min(sum_format(claim).max, output.max) ||
          (products && growth * largest > products->max);
 }

@@ -1,5 +1,6 @@
 #include "ulpscope/compare/verdict/bound.h"
 
+#include "ulpscope/compare/verdict/emulation.h"
 #include "ulpscope/reference/simd_targets.h"
 
 #define HWY_TARGET_INCLUDE "ulpscope/compare/verdict/bound.cc"
@@ -43,6 +44,7 @@ Bound::Bound(const Problem& problem, const Arithmetic& arithmetic, Type output)
     : problem_(problem),
       arithmetic_(arithmetic),
       product_(as_product(problem.operands)),
+      activation_(product_.activation, arithmetic, output),
       accumulator_(accumulator_format(arithmetic.claim)),
       sums_(sum_format(arithmetic.claim)),
       kept_(kept_format(Type::f32, arithmetic.claim)),
@@ -73,7 +75,10 @@ Bound::Bound(const Problem& problem, const Arithmetic& arithmetic, Type output)
   }
   gamma_ = std::expm1(std::min(log_growth, 100.0));
   underflow_ *= std::max(1.0, alpha);
-  if (beta != 0) underflow_ += slip(0, product_.c.type) * std::max(1.0, beta);
+  if (beta != 0) addends_.push_back({product_.c, beta});
+  if (product_.has_bias()) addends_.push_back({product_.spread_bias(), 1});
+  for (const Addend& addend : addends_)
+    underflow_ += slip(0, addend.values.type) * std::max(1.0, addend.scalar);
   rows_ = describe(problem.magnitudes.rows, product_.a.type);
   cols_ = describe(problem.magnitudes.cols, product_.b.type);
   const auto slips = [](const Lines& lines) { return std::ranges::max(lines.slip) > 0; };
@@ -81,10 +86,16 @@ Bound::Bound(const Problem& problem, const Arithmetic& arithmetic, Type output)
       arithmetic.flush_f16 && arithmetic.flush_f32 && alpha == 1 && (slips(rows_) || slips(cols_));
 }
 
+std::pair<size_t, size_t> Bound::lines_of(size_t row) const {
+  const Sources sources = sources_of(product_, row);
+  return {sources.a_row, sources.b_matrix * product_.b.cols};
+}
+
 double Bound::flushed_inputs(size_t row, size_t col) const {
+  const auto [a, b] = lines_of(row);
   // What is left covers a factor that is rounded or aligned instead.
   const double kept = std::ldexp(2.0, -kept_.precision) + (arithmetic_.truncates() ? gamma_ : 0);
-  const double lost = rows_.slip[row] * cols_.sum[col] + cols_.slip[col] * rows_.sum[row];
+  const double lost = rows_.slip[a] * cols_.sum[b + col] + cols_.slip[b + col] * rows_.sum[a];
   return flushes_inputs_ ? lost * std::max(0.0, 1 - kept) : 0;
 }
 
@@ -123,37 +134,52 @@ Bound::Lines Bound::describe(const std::vector<Line>& lines, Type type) const {
   return result;
 }
 
+HWY_INLINE void Bound::add_addends(size_t row, size_t col, size_t count, double* sizes,
+                                   double* quanta) const {
+  std::fill_n(sizes, count, 0.0);
+  std::fill_n(quanta, count, kInfinity);
+  for (const auto& [values, factor] : addends_) {
+    const double scalar = factor, capacity = power_of_two(kept_.precision);
+    const double least =
+        scalar < kept_.min_normal()
+            ? kInfinity
+            : kept_format(values.type, claim()).min_normal() * std::max(1.0, scalar);
+    double run[kRun];
+    values.read_run(row % values.rows, col, {run, count});
+#pragma omp simd
+    for (size_t j = 0; j < count; ++j) {
+      const double size = scalar * std::abs(run[j]), step = quantum(size);
+      const bool is_kept = (size == 0) | ((step >= least) & (size < capacity * step));
+      sizes[j] += size < kInfinity ? size : 0;
+      quanta[j] = is_kept ? smaller(step, quanta[j]) : 0;
+    }
+  }
+}
+
 HWY_INLINE void Bound::fill_run(size_t row, size_t col, size_t count,
                                 Allowances& allowances) const {
-  double sums[kRun], c[kRun];
+  double sums[kRun], addends[kRun], added[kRun], errors[kRun];
   problem_.magnitudes.sums.matrix().read_run(row, col, {sums, count});
-  if (product_.beta != 0) {
-    product_.c.read_run(row, col, {c, count});
-  } else {
-    std::fill_n(c, count, 0.0);
-  }
-  const double alpha = std::abs(product_.alpha), beta = std::abs(product_.beta);
+  add_addends(row, col, count, addends, added);
+  const auto [a, b] = lines_of(row);
+  const double alpha = std::abs(product_.alpha);
   const double gamma = gamma_, underflow = underflow_, growth = std::max(1.0, alpha);
-  const double row_slip = rows_.slip[row], row_quantum = rows_.quantum[row];
-  const double row_sum = rows_.sum[row] + row_slip * double(product_.a.cols);
-  const double* const col_sums = &cols_.sum[col];
-  const double* const col_spans = &cols_.span[col];
-  const double* const col_slips = &cols_.slip[col];
-  const double* const col_quanta = &cols_.quantum[col];
+  const double row_slip = rows_.slip[a], row_quantum = rows_.quantum[a];
+  const double row_sum = rows_.sum[a] + row_slip * double(product_.a.cols);
+  const double* const col_sums = &cols_.sum[b + col];
+  const double* const col_spans = &cols_.span[b + col];
+  const double* const col_slips = &cols_.slip[b + col];
+  const double* const col_quanta = &cols_.quantum[b + col];
   const double* const expected = &problem_.expected.as<double>()[row * product_.b.cols + col];
 
   const double normal = sums_.min_normal(), kept_normal = kept_.min_normal();
   const double capacity = std::ldexp(1.0, sums_.precision);
   const std::optional<Format> products = product_format(claim());
-  const double row_span = rows_.span[row] * span_of(alpha);
+  const double row_span = rows_.span[a] * span_of(alpha);
   const double term_capacity = products ? std::ldexp(1.0, products->precision) : kInfinity;
-  const double kept_capacity = std::ldexp(1.0, kept_.precision);
+
   const double alpha_quantum =
       alpha != 0 && alpha < kept_normal ? 0 : std::min(quantum(alpha), 0x1p200);
-  const double c_normal =
-      beta == 0 ? 0 : kept_format(product_.c.type, arithmetic_.claim).min_normal();
-  const double least_addend = beta < kept_normal ? kInfinity : c_normal * std::max(1.0, beta);
-
   const bool output_rounds = output_.precision < accumulator_.precision;
   const double rounding = !output_rounds ? 0 : output_truncates_ ? 1 : 0.5;
   const double epsilon = std::ldexp(2.0, -output_.precision), output_normal = output_.min_normal();
@@ -161,33 +187,36 @@ HWY_INLINE void Bound::fill_run(size_t row, size_t col, size_t count,
       arithmetic_.image_output || arithmetic_.flushes(output_) ? output_normal : 0;
 #pragma omp simd
   for (size_t j = 0; j < count; ++j) {
-    const double addend = beta * std::abs(c[j]);
-    const double scale = alpha * sums[j] + (addend < kInfinity ? addend : 0);
-
+    const double scale = alpha * sums[j] + addends[j];
     // Every partial sum is a multiple of the terms' quantum. If S spans fewer quanta than the
     // accumulator holds, and nothing underflows, no operation rounds.
     const double factors =
         row_span * col_spans[j] <= term_capacity ? row_quantum * col_quanta[j] : 0;
     const double terms =
         smaller(factors, factors * alpha_quantum) >= normal ? factors * alpha_quantum : 0;
-    const double added = quantum(addend);
-    const bool addend_kept =
-        (addend == 0) | ((added >= least_addend) & (addend < kept_capacity * added));
-    const bool exact =
-        addend_kept & (scale < capacity * smaller(sums[j] == 0 ? kInfinity : terms, added));
-
+    const bool exact = scale < capacity * smaller(sums[j] == 0 ? kInfinity : terms, added[j]);
     const double lost = (underflow + growth * (row_slip * col_sums[j] + col_slips[j] * row_sum)) *
                         (1 + smaller(gamma, 1));
-    const double error = exact ? 0 : gamma * (scale + lost) + lost;
+    errors[j] = exact ? 0 : gamma * (scale + lost) + lost;
+    allowances.scale[j] = scale;
+    allowances.absolute[j] = lost;
+  }
+  for (size_t j = 0; j < count && product_.activation; ++j) {
+    const double sum = problem_.sums.as<double>()[row * product_.b.cols + col + j];
+    activation_.carry(sum, errors[j], allowances.scale[j], allowances.absolute[j]);
+  }
+#pragma omp simd
+  for (size_t j = 0; j < count; ++j) {
+    const double error = errors[j];
+    const bool exact = error == 0;
     const double size = std::abs(expected[j]);
     const double step = larger(binade(size + error), output_normal) * epsilon;
     const double stored = ((exact & (quantum(size) >= step)) ? 0 : rounding * step) +
                           (((size - error < flushed) & (size + error > 0)) ? flushed : 0);
-    allowances.scale[j] = scale;
     allowances.total[j] = error + stored;
     // Only the rounding that did happen counts here: the result is near the expected value.
     const double near_step = larger(binade(size), output_normal) * epsilon;
-    allowances.absolute[j] = lost + smaller(stored, 2 * rounding * near_step + flushed);
+    allowances.absolute[j] += smaller(stored, 2 * rounding * near_step + flushed);
     allowances.stored[j] = smaller(stored, near_step / 2 + flushed);
   }
 }
@@ -203,23 +232,40 @@ Allowance Bound::at(size_t row, size_t col) const {
 }
 
 Excuse Bound::excuse(size_t row, size_t col, double got) const {
-  const Line& a = problem_.magnitudes.rows[row];
-  const Line& b = problem_.magnitudes.cols[col];
+  if (!product_.activation) return excuse_sum(row, col, got);
+  Excuse best = Excuse::none;
+  for (const double sum : activation_.sums_behind(got)) {
+    const Excuse own = excuse_sum(row, col, sum);
+    if (own != Excuse::none && best != Excuse::granted) best = own;
+  }
+  return best;
+}
+
+Excuse Bound::excuse_sum(size_t row, size_t col, double got) const {
+  const auto [a_line, first_b_line] = lines_of(row);
+  const Line& a = problem_.magnitudes.rows[a_line];
+  const Line& b = problem_.magnitudes.cols[first_b_line + col];
   const double alpha = std::abs(product_.alpha), beta = std::abs(product_.beta);
-  const double c = beta != 0 ? std::abs(product_.c.at(row, col)) : 0;
-  const double expected = problem_.expected.matrix().at(row, col);
+  double c = 0;  // The largest that an addend gets.
+  bool adds_specials = false;
+  for (const auto& [values, scalar] : addends_) {
+    const double size = std::abs(values.at(row % values.rows, col));
+    adds_specials |= !std::isfinite(size);
+    if (std::isfinite(size)) c = std::max(c, std::max(1.0, scalar) * size);
+  }
+  const double expected = problem_.sums.matrix().at(row, col);
   const Allowance allowance = at(row, col);
 
-  const double largest_input = std::max({std::max(1.0, alpha) * std::max(a.max, b.max), alpha, beta,
-                                         std::isfinite(c) ? std::max(1.0, beta) * c : 0});
-  const double largest_sum =
-      std::max(allowance.scale, problem_.magnitudes.sums.matrix().at(row, col));
+  const double largest_input =
+      std::max({std::max(1.0, alpha) * std::max(a.max, b.max), alpha, beta, c});
+  const double largest_sum = std::max(allowance.scale / activation_.gain(expected),
+                                      problem_.magnitudes.sums.matrix().at(row, col));
   const bool input_overflows = largest_input > kept_.max;
   const std::optional<Format> products = product_format(claim());
   const bool sum_overflows =
-      largest_sum * (allowance.total == 0 ? 1 : 1 + gamma_) > sums_.max ||
+      largest_sum * (allowance.total == 0 && !product_.activation ? 1 : 1 + gamma_) > sums_.max ||
       (products && std::max(1.0, alpha) * a.max * b.max * (1 + gamma_) > products->max);
-  const bool meets_specials = !a.finite || !b.finite || !std::isfinite(c);
+  const bool meets_specials = !a.finite || !b.finite || adds_specials;
 
   if (claim().finite && meets_specials) return Excuse::granted;
   // BLAS lets alpha = 0 leave A and B unread, and f16alt cannot hold what is expected.
@@ -233,12 +279,15 @@ Excuse Bound::excuse(size_t row, size_t col, double got) const {
     return Excuse::granted;
   // A factor that underflows to zero turns an infinite term into NaN.
   const bool may_be_nan =
-      std::isnan(expected) || (std::isinf(expected) && rows_.slip[row] + cols_.slip[col] > 0);
+      std::isnan(expected) ||
+      (std::isinf(expected) && rows_.slip[a_line] + cols_.slip[first_b_line + col] > 0);
   if (!std::isfinite(expected))
     return got == expected || (may_be_nan && std::isnan(got)) ? Excuse::granted : Excuse::none;
 
   // How far the exact result lies in the direction of the overflow.
-  const double along = claim().finite ? std::abs(expected) : std::copysign(1.0, got) * expected;
+  const double output = product_.activation(expected);
+  const double along =
+      claim().finite ? std::abs(output) : std::copysign(1.0, product_.activation(got)) * output;
   const bool stops_at_max = output_truncates_ || !output_.has_specials;
   const bool output_overflows =
       along + allowance.total >= output_.max &&

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "ulpscope/compare/problem/problem.h"
+#include "ulpscope/compare/verdict/activation_bound.h"
 #include "ulpscope/compare/verdict/arithmetic.h"
 #include "ulpscope/compare/verdict/numbers.h"
 
@@ -12,7 +13,7 @@ namespace ulpscope {
 
 // For a run of outputs in one row.
 struct Allowances {
-  double scale[kRun];     // S: |alpha| * sum|a * b| + |beta * c|.
+  double scale[kRun];     // S: |alpha| * sum|a * b| + |beta * c| + |bias|.
   double absolute[kRun];  // For underflow and for rounding to the output's type.
   double stored[kRun];    // For that rounding alone, were it to nearest.
   double total[kRun];     // Zero where every order of summation gives the same value.
@@ -48,6 +49,7 @@ class Bound {
   [[nodiscard]] double unit() const { return unit_; }
   [[nodiscard]] double gamma() const { return gamma_; }
   [[nodiscard]] const Arithmetic& arithmetic() const { return arithmetic_; }
+  [[nodiscard]] const ActivationBound& activation() const { return activation_; }
   [[nodiscard]] const Claim& claim() const { return arithmetic_.claim; }
 
  private:
@@ -59,12 +61,26 @@ class Bound {
     std::vector<double> quantum;  // Zero if its values may not be taken in exactly.
   };
 
+  // What is added to the sums: beta * C, or the bias.
+  struct Addend {
+    MatrixView values;  // Its rows repeat, if it has fewer than the output.
+    double scalar;
+  };
+
+  // Of the row of A, and the first of the columns of B, that a row of the output is made from.
+  [[nodiscard]] std::pair<size_t, size_t> lines_of(size_t row) const;
+  // Sets each output's sum of the addends' magnitudes, and their quantum, or zero if one may round.
+  inline void add_addends(size_t row, size_t col, size_t count, double* sizes,
+                          double* quanta) const;
+  [[nodiscard]] Excuse excuse_sum(size_t row, size_t col, double got) const;
   [[nodiscard]] double slip(double value, Type type) const;
   [[nodiscard]] Lines describe(const std::vector<Line>& lines, Type type) const;
 
   const Problem& problem_;
   Arithmetic arithmetic_;
   Product product_;
+  std::vector<Addend> addends_;
+  ActivationBound activation_;
   Format accumulator_, sums_, kept_, output_;
   bool narrows_, output_truncates_, flushes_inputs_ = false;
   double unit_, gamma_, underflow_;

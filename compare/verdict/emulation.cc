@@ -46,12 +46,26 @@ class Rounder {
 
 }  // namespace
 
+Sources sources_of(const Product& product, size_t row) {
+  if (product.stack.axes.empty()) return {row, 0};
+  const size_t m = product.rows();
+  return {product.stack.source(0, row / m) * m + row % m, product.stack.source(1, row / m)};
+}
+
 Terms terms_of(const Product& product, size_t row, size_t col) {
+  return terms_of(product, row, col, sources_of(product, row));
+}
+
+Terms terms_of(const Product& product, size_t row, size_t col, Sources sources) {
   const size_t k = product.a.cols;
-  Terms terms{std::vector<double>(k), std::vector<double>(k), product.alpha, product.beta,
-              product.beta != 0 ? product.c.at(row, col) : 0};
-  product.a.read_run(row, 0, terms.a);
-  product.b.transposed().read_run(col, 0, terms.b);
+  Terms terms{std::vector<double>(k),
+              std::vector<double>(k),
+              product.alpha,
+              product.beta,
+              product.beta != 0 ? product.c.at(row, col) : 0,
+              product.has_bias() ? product.spread_bias().at(row % product.rows(), col) : 0};
+  product.a.read_run(sources.a_row, 0, terms.a);
+  product.b.transposed().read_run(col, sources.b_matrix * k, terms.b);
   return terms;
 }
 
@@ -90,7 +104,8 @@ Emulated emulate(const Terms& terms, const Arithmetic& arithmetic, const Form& f
     return round_bits(value, kept, true) == value ? value : narrow(value, weight);
   };
   const double alpha = input(terms.alpha, 0);
-  const double addend = round(input(terms.beta, terms.c) * input(terms.c, terms.beta), 1);
+  double addend = round(input(terms.beta, terms.c) * input(terms.c, terms.beta), 1);
+  if (terms.bias != 0) addend = round(addend + input(terms.bias, 1), 1);
 
   // A sum that starts from the addend has alpha in each term.
   const bool addend_first = form.twist == Twist::addend_first;

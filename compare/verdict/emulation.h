@@ -12,13 +12,22 @@ namespace ulpscope {
 // What one output is made of.
 struct Terms {
   std::vector<double> a, b;
-  double alpha = 1, beta = 0, c = 0;
+  double alpha = 1, beta = 0, c = 0, bias = 0;
 
   [[nodiscard]] size_t size() const { return a.size(); }
+  [[nodiscard]] double addend() const { return beta * c + bias; }
   [[nodiscard]] double term(size_t t) const { return alpha * a[t] * b[t]; }
 };
 
+// Where a row of the output has its factors: the row of A, and the matrix of B. The rows of a stack
+// count on from one matrix to the next.
+struct Sources {
+  size_t a_row, b_matrix;
+};
+Sources sources_of(const Product& product, size_t row);
+
 Terms terms_of(const Product& product, size_t row, size_t col);
+Terms terms_of(const Product& product, size_t row, size_t col, Sources sources);
 
 // One way to add up the terms.
 struct Form {

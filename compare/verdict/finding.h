@@ -29,6 +29,7 @@ enum class Place : uint8_t {
 struct Extent {
   Place place = Place::anywhere;
   size_t first = 0, size = 0;  // The size is a count, a period or a tile's.
+  std::string_view line = {};  // What the axis counts, if not what a matrix's or NCHW's does.
 };
 
 // An extent for each axis, or one for the whole output. Empty if there is no pattern.
@@ -77,6 +78,15 @@ enum class Fault : uint8_t {
   bits_changed,
   low_bits_lost,
   wrong_element,
+  activation_missing,
+  activation_early,
+  activation_undeclared,
+  other_activation,
+  bias_misplaced,
+  axis_ignored,
+  tiled_matrices,
+  swapped_axes,
+  wrong_matrix,
 };
 
 // A fault that explains the wrong values, with what its wording needs.
@@ -85,6 +95,8 @@ struct Cause {
   std::vector<std::string> names = {};  // Of operands, modes or elements.
   int bits = 0;                         // The precision that it speaks of, if any.
   double x = 0, y = 0;                  // Positions along k, counts or a factor.
+
+  Activation activation = {};  // One that the outputs show, and that was not declared.
 
   explicit operator bool() const { return fault != Fault::none; }
 };

@@ -17,7 +17,7 @@ Tensor conform(const Problem& problem, const Tensor& got, pthreadpool_t pool) {
   require_output_fits(problem.operands, got);
   if (!got.column_major) return {got.type, expected.shape, false, got.storage};
   Tensor copy = make_tensor(got.type, expected.shape);
-  copy_matrix(got.matrix(), copy.data(), 0, expected.shape.back(), 1, pool);
+  copy_matrix(got.matrix(), copy.data(), 0, got.shape.back(), 1, pool);
   return copy;
 }
 
@@ -53,18 +53,29 @@ std::vector<size_t> unwritten_among(std::span<const size_t> wrong, const Tensor&
   return unwritten;
 }
 
+Pattern pattern_of(const Problem& problem, std::span<const size_t> wrong) {
+  const Shape& shape = problem.expected.shape;
+  if (!problem.operands.op->is_stacked || shape.size() == 2) return find_pattern(wrong, shape);
+  const Sizes sizes = sizes_of(problem.operands);
+  Pattern pattern =
+      find_pattern(wrong, {size_t(sizes[3]), size_t(sizes[4]), size_t(sizes[0]), size_t(sizes[1])});
+  if (pattern.size() > 1) pattern[1].line = "head";
+  return pattern;
+}
+
 // Layers 2 and 3. The worst of the wrong outputs names the rule.
 Violation wrong_values(const Problem& problem, const Bound* bound, const Tensor& got,
                        const Scan& scan, const Element& worst, const JudgeOptions& options) {
-  const bool is_exact = bound == nullptr || bound->at(worst.index[0], worst.index[1]).total == 0;
+  const size_t index = scan.worst_wrong.top()[0].second, cols = got.shape.back();
+  const bool is_exact = bound == nullptr || bound->at(index / cols, index % cols).total == 0;
   const bool is_special = bound != nullptr && !std::isfinite(worst.got - worst.expected);
   Cause cause = options.origin ? options.origin(worst.got_bits) : Cause{};
   if (!cause) cause = problem.operands.op->behaviour->cause(problem, bound, got, scan.wrong);
   return {is_special ? Rule::special
           : is_exact ? Rule::exact
                      : Rule::bound,
-          options.striped ? Pattern{} : find_pattern(scan.wrong, got.shape), cause,
-          scan.wrong.size(), scan.bound_used};
+          options.striped ? Pattern{} : pattern_of(problem, scan.wrong), cause, scan.wrong.size(),
+          scan.bound_used};
 }
 
 }  // namespace
@@ -85,7 +96,8 @@ Verdict judge(const Problem& problem, const Arithmetic& arithmetic, const Tensor
                   .excused = scan.excused,
                   .bound = bound ? bound->gamma() : 0,
                   .bound_used = scan.bound_used,
-                  .scaled_rms = std::sqrt(scan.scaled_squares / double(got.count()))};
+                  .scaled_rms = std::sqrt(scan.scaled_squares /
+                                          double(std::max<size_t>(got.count() - scan.hidden, 1)))};
   if (bound) verdict.claim = arithmetic.claim;
   const std::vector<size_t> unwritten = unwritten_among(scan.wrong, got, options.poison);
   std::vector<size_t> shown = unwritten;
@@ -107,7 +119,7 @@ Verdict judge(const Problem& problem, const Arithmetic& arithmetic, const Tensor
         .rule = options.breach.kind == Trespass::padding ? Rule::padding : Rule::stray_access,
         .breach = options.breach};
   } else if (!unwritten.empty()) {
-    violation = {Rule::unwritten, find_pattern(unwritten, got.shape), {}, unwritten.size()};
+    violation = {Rule::unwritten, pattern_of(problem, unwritten), {}, unwritten.size()};
   } else if (!scan.wrong.empty()) {
     violation = wrong_values(problem, bound.get(), got, scan, verdict.worst[0], options);
   } else if (bound) {

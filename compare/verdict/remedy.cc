@@ -182,7 +182,13 @@ Verdict judge_by_any(const Problem& problem, std::span<const Arithmetic> tried, 
                      pthreadpool_t pool) {
   Verdict verdict = first_fit(problem, tried, got, pool);
   if (!verdict.failed()) return verdict;
-  if (!problem.rounds()) {
+  if (verdict.activation) {
+    Problem other = problem;
+    other.operands.activation = verdict.activation;
+    other.expected = activated(problem.sums, verdict.activation, pool);
+    if (first_fit(other, tried, got, pool).passed())
+      verdict.remedy = "--activation " + option_text(verdict.activation);
+  } else if (!problem.rounds()) {
     explain_as_bits(problem.operands, got, pool, verdict);
   } else if (!explain_as_widened(problem, tried, got, pool, verdict)) {
     verdict.remedy = trim(options_that_fit(problem, tried, got, verdict, pool).value_or(""));

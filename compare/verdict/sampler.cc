@@ -18,6 +18,7 @@ constexpr double kTermRounding = 0.6;
 Sampler::Sampler(const Problem& problem, const Bound& bound, const MatrixView& got,
                  pthreadpool_t pool)
     : expected_(problem.expected.matrix()),
+      sums_(problem.sums.matrix()),
       product_(as_product(problem.operands)),
       bound_(bound),
       got_(got),
@@ -25,11 +26,15 @@ Sampler::Sampler(const Problem& problem, const Bound& bound, const MatrixView& g
 
 std::optional<SampledOutput> Sampler::at(size_t index) const {
   const size_t row = index / got_.cols, col = index % got_.cols;
-  const double expected = expected_.at(row, col), got = got_.at(row, col),
-               error = std::abs(got - expected);
-  const Allowance allowance = bound_.at(row, col);
+  const ActivationBound& activation = bound_.activation();
+  const double expected = sums_.at(row, col), output = got_.at(row, col);
+  const double got = activation.nearest_sum(output, expected), error = std::abs(got - expected);
+  Allowance allowance = bound_.at(row, col);
+  allowance.scale /= activation.gain(expected);
+  allowance.absolute /= std::min(activation.gain(expected), activation.gain(got));
+  if (activation.hides(expected, output)) return std::nullopt;
   if (allowance.scale == 0 || !std::isfinite(error)) return std::nullopt;
-  const Excuse excuse = bound_.excuse(row, col, got);
+  const Excuse excuse = bound_.excuse(row, col, output);
   if (excuse == Excuse::granted ||
       (excuse == Excuse::if_sums_overflow &&
        may_overflow(terms(row, col), bound_.claim(), format_of(got_.type)))) {
@@ -49,7 +54,9 @@ std::optional<SampledOutput> Sampler::at(size_t index) const {
 Sample Sampler::pick(size_t first, size_t step, size_t count, size_t wanted) const {
   if (wanted == 0) wanted = std::clamp(kSampleTerms / product_.a.cols, kLeastSample, kMostSample);
   Sample sample;
-  for (size_t i = 0; i < std::min(count, wanted); ++i) {
+  // An activation may hide most outputs.
+  const size_t tries = std::min(count, product_.activation ? 16 * wanted : wanted);
+  for (size_t i = 0; i < tries && sample.size() < wanted; ++i) {
     if (const auto output = at(first + scattered(i, count) * step)) sample.push_back(*output);
   }
   return sample;
@@ -138,7 +145,7 @@ double Sampler::legal_error(const SampledOutput& output, double enough) const {
 double Sampler::input_sensitivity(const Sample& sample) const {
   return rms(sample, [&](const SampledOutput& output) {
     const Terms own = terms(output.row, output.col);
-    double squares = std::pow(own.beta * own.c, 2) / 2;
+    double squares = (std::pow(own.beta * own.c, 2) + own.bias * own.bias) / 2;
     for (size_t t = 0; t < own.size(); ++t) squares += own.term(t) * own.term(t);
     return kTermRounding * std::sqrt(squares) / output.scale;
   });

@@ -31,7 +31,7 @@ class Sampler {
 
   [[nodiscard]] Terms terms(size_t row, size_t col) const { return terms_of(product_, row, col); }
 
-  // Nothing for an output that has nothing to judge.
+  // As it was before any activation. Nothing for an output that has nothing to judge.
   [[nodiscard]] std::optional<SampledOutput> at(size_t index) const;
   // Outputs first + i * step for a spread of i below `count`. By default there are fewer where sums
   // are long.
@@ -55,7 +55,7 @@ class Sampler {
   void each_error(const SampledOutput& output,
                   const std::function<bool(size_t, double)>& take) const;
 
-  MatrixView expected_;
+  MatrixView expected_, sums_;
   Product product_;
   const Bound& bound_;
   MatrixView got_;

@@ -106,6 +106,7 @@ Scan scan_in_parts(Type type, size_t count, size_t size, pthreadpool_t pool,
     for (const auto& [score, index] : part.worst_wrong.top()) all.worst_wrong.offer(score, index);
     all.overflowed.insert(all.overflowed.end(), part.overflowed.begin(), part.overflowed.end());
     all.excused += part.excused;
+    all.hidden += part.hidden;
     all.moments += part.moments;
     all.exact += part.exact;
     all.unjudged += part.unjudged;
@@ -172,6 +173,15 @@ Scan scan_rounded(const Problem& problem, const Bound& bound, const Tensor& got,
             matrix.read_run(row, col, {values, count});
             std::copy_n(values, count, judged);
             bound.fill(row, col, count, allowances);
+            for (size_t j = 0; j < count && problem.operands.activation; ++j) {
+              if (bound.activation().is_outside(values[j])) {
+                allowances.total[j] = 0;
+              } else if (bound.activation().hides(problem.sums.as<double>()[first + j],
+                                                  values[j])) {
+                judged[j] = NAN;
+                ++scan.hidden;
+              }
+            }
             size_t outside =
                 HWY_DYNAMIC_DISPATCH(count_outside)(values, expected, allowances.total, count);
             for (size_t j = 0; outside != 0; ++j) {
@@ -185,7 +195,10 @@ Scan scan_rounded(const Problem& problem, const Bound& bound, const Tensor& got,
                 continue;
               }
               if (excuse == Excuse::if_sums_overflow) scan.overflowed.push_back(first + j);
-              // The right infinity or NaN needs no excuse.
+              // The right infinity or NaN needs no excuse, and nor does a NaN that an activation
+              // took.
+              if (std::isnan(expected[j]) && bound.activation().may_come_of_nan(values[j]))
+                values[j] = NAN;
               scan.excused += uint64_t{std::abs(ulp_error(values[j], expected[j], got.type)) > 1};
               judged[j] = NAN;
             }
@@ -199,7 +212,8 @@ Scan scan_rounded(const Problem& problem, const Bound& bound, const Tensor& got,
   for (const std::vector<float>& part : std::span(columns).subspan(1)) {
     std::ranges::transform(part, columns[0], columns[0].begin(), std::plus<>());
   }
-  all.survey.rms = std::sqrt(std::reduce(rows.begin(), rows.end(), 0.0) / double(m * n));
+  all.survey.rms = std::sqrt(std::reduce(rows.begin(), rows.end(), 0.0) /
+                             double(std::max<size_t>(m * n - all.hidden, 1)));
   all.survey.row = std::ranges::max_element(rows) - rows.begin();
   all.survey.col = std::ranges::max_element(columns[0]) - columns[0].begin();
   return all;

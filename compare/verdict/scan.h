@@ -40,6 +40,7 @@ struct Scan {
   std::vector<size_t> overflowed;  // Likewise those that only an overflowing sum excuses.
   Ranking worst, worst_wrong;
   uint64_t exact = 0, unjudged = 0, excused = 0;
+  uint64_t hidden = 0;  // By an activation, so that they are no evidence of accuracy.
   double bound_used = 0, scaled_squares = 0;
   Survey survey;
   Moments moments;

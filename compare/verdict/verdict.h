@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "ulpscope/base/activation.h"
 #include "ulpscope/base/claim.h"
 #include "ulpscope/compare/verdict/metrics.h"
 
@@ -50,6 +51,7 @@ struct Verdict {
   std::vector<Place> places;
   Fault fault = {};
   int cause_bits = 0;          // The precision that the cause speaks of, if any.
+  Activation activation;       // One that the cause names. Runs do not store it.
   std::optional<Claim> claim;  // What a floating-point result was held to. Runs store it once.
   std::string
       remedy;  // The options of `ulpscope compare` under which a failure would pass, if any.

@@ -82,8 +82,17 @@ constexpr Wording kFaults[] = {
     {"wrong_mode", "{0} where {1} was claimed"},
     {"bits_changed", "arithmetic changes the sign of a zero or the bits of a NaN"},
     {"low_bits_lost", "values lose their low bits"},
-    {"wrong_element", "the wrong element is copied: output [{0}] holds input [{1}], not [{2}]"}};
-static_assert(std::size(kFaults) == size_t(Fault::wrong_element) + 1);
+    {"wrong_element", "the wrong element is copied: output [{0}] holds input [{1}], not [{2}]"},
+    {"activation_missing", "the activation is not applied"},
+    {"activation_early", "the activation is applied before {0} is added"},
+    {"activation_undeclared", "the outputs have been through the activation {0}"},
+    {"other_activation", "the activation is {0}, not {1}"},
+    {"bias_misplaced", "the bias is taken by {0}, not by {1}"},
+    {"axis_ignored", "the wrong matrix of {0} is used: its index along {1} is ignored"},
+    {"tiled_matrices", "the wrong matrix of {0} is used: tile for repeat along {1}"},
+    {"swapped_axes", "the wrong matrix of {0} is used: batch and heads are swapped"},
+    {"wrong_matrix", "the wrong matrix of {0} is used: number {x} in place of {y}"}};
+static_assert(std::size(kFaults) == size_t(Fault::wrong_matrix) + 1);
 
 constexpr std::string_view kDoubts[] = {
     "", "overflow, infinities or flushing excuse every output that could tell",
@@ -174,11 +183,12 @@ std::string describe(const Pattern& pattern) {
   constexpr std::string_view kLines[] = {"batch item", "channel", "row", "column"};
   std::vector<std::string> parts;
   for (size_t axis = 0; axis < pattern.size(); ++axis) {
-    const auto [place, first, size] = pattern[axis];
+    const auto [place, first, size, line] = pattern[axis];
     if (place == Place::anywhere) continue;
-    parts.push_back(fmt::format(fmt::runtime(kPlaces[size_t(place)].words),
-                                fmt::arg("line", kLines[axis + 4 - pattern.size()]),
-                                fmt::arg("first", first), fmt::arg("size", size)));
+    parts.push_back(
+        fmt::format(fmt::runtime(kPlaces[size_t(place)].words),
+                    fmt::arg("line", line.empty() ? kLines[axis + 4 - pattern.size()] : line),
+                    fmt::arg("first", first), fmt::arg("size", size)));
   }
   return parts.empty() ? "" : fmt::format("only {}", fmt::join(parts, " and "));
 }
@@ -187,6 +197,7 @@ void set_cause(const Cause& cause, Verdict& verdict) {
   verdict.cause = describe(cause);
   verdict.fault = cause.fault;
   verdict.cause_bits = cause.bits;
+  verdict.activation = cause.activation;
 }
 
 void put_into_words(const Violation& violation, bool second_run, Verdict& verdict) {

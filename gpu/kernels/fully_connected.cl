@@ -24,6 +24,7 @@ INLINE Product layer_product(global const float* input, global const uchar* weig
   p.beta = 0;
   p.has_bias = BIAS;
   p.bias = bias;
+  p.has_relu = false;
   p.c = output;
   p.c_row_step = outputs;
   p.c_col_step = 1;

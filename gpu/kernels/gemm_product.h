@@ -5,10 +5,13 @@
 
 #include "product.h"
 
-#define PRODUCT_PARAMETERS                                                                \
+#define GEMM_PARAMETERS                                                                   \
   global const Input *a, global const Input *b, global float *c, float alpha, float beta, \
       int4 sizes, long4 offsets, int4 strides
+#ifndef PRODUCT
+#define PRODUCT_PARAMETERS GEMM_PARAMETERS
 #define PRODUCT gemm_product(a, b, c, alpha, beta, sizes, offsets, strides)
+#endif
 
 INLINE int in_vectors(long offset, int stride, int length) {
   return (offset | stride | length) % WIDTH == 0;
@@ -22,7 +25,7 @@ INLINE Factor gemm_factor(global const Input* data, long offset, int stride, int
   return factor;
 }
 
-INLINE Product gemm_product(PRODUCT_PARAMETERS) {
+INLINE Product gemm_product(GEMM_PARAMETERS) {
   Product p;
   p.m = sizes.x;
   p.n = sizes.y;
@@ -33,6 +36,7 @@ INLINE Product gemm_product(PRODUCT_PARAMETERS) {
   p.beta = beta;
   p.has_bias = false;
   p.bias = 0;
+  p.has_relu = false;
   p.c = c + offsets.z;
   p.c_row_step = C_COL ? 1 : strides.z;
   p.c_col_step = C_COL ? strides.z : 1;

@@ -1,4 +1,5 @@
-// C = alpha A B + beta C + bias: what the tuned GEMM and fully-connected kernels both compute.
+// C = alpha A B + beta C + bias, perhaps with a ReLU: what the tuned GEMM and fully-connected
+// kernels both compute.
 #pragma once
 
 #include "factor.h"
@@ -9,6 +10,7 @@ typedef struct {
   float alpha, beta;
   int has_bias;
   global const float* bias;  // One value a column.
+  int has_relu;
   global float* c;
   int c_row_step, c_col_step;
   int c_aligned;  // Whether each row of C is whole, aligned vectors.
@@ -23,7 +25,8 @@ INLINE void store_one(Product p, int row, int col, float sum) {
   global float* out = address_in_c(p, row, col);
   float value = p.alpha * sum;
   if (p.beta != 0) value += p.beta * *out;
-  *out = p.has_bias ? value + p.bias[col] : value;
+  if (p.has_bias) value += p.bias[col];
+  *out = p.has_relu ? fmax(value, 0.0f) : value;
 }
 
 // The same for WIDTH columns from `col`, a multiple of WIDTH. Those past an edge are left out.
@@ -33,7 +36,8 @@ INLINE void store_vector(Product p, int row, int col, Vector sums) {
     global Vector* out = (global Vector*)address_in_c(p, row, col);
     Vector values = p.alpha * sums;
     if (p.beta != 0) values += p.beta * *out;
-    *out = p.has_bias ? values + WIDE(vload)(0, p.bias + col) : values;
+    if (p.has_bias) values += WIDE(vload)(0, p.bias + col);
+    *out = p.has_relu ? fmax(values, 0.0f) : values;
     return;
   }
   float lanes[WIDTH];

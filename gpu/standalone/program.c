@@ -39,7 +39,7 @@ typedef struct {
 static cl_device_id device;
 static cl_context context;
 static cl_command_queue queue;
-static cl_program program;
+static cl_program programs[COUNT(sources)];
 static cl_int status;
 static size_t faults;
 
@@ -71,14 +71,9 @@ static cl_device_id find_device(const char* text) {
   return NULL;
 }
 
-static void build(void) {
+static cl_program build(const char* text) {
   static char log[1 << 16];
-  const char* text = source;
-  context = clCreateContext(NULL, 1, &device, NULL, NULL, &status);
-  check(status, "clCreateContext");
-  queue = clCreateCommandQueue(context, device, 0, &status);
-  check(status, "clCreateCommandQueue");
-  program = clCreateProgramWithSource(context, 1, &text, NULL, &status);
+  const cl_program program = clCreateProgramWithSource(context, 1, &text, NULL, &status);
   check(status, "clCreateProgramWithSource");
   status = clBuildProgram(program, 1, &device, options, NULL, NULL);
   if (status != CL_SUCCESS) {
@@ -90,6 +85,7 @@ static void build(void) {
   static cl_kernel kernels[4096];
   status = clCreateKernelsInProgram(program, COUNT(kernels), kernels, NULL);
   check(status, "clCreateKernelsInProgram");
+  return program;
 }
 
 /* Every word of it starts as `fill`. */
@@ -122,14 +118,26 @@ void make_image(Memory* m, size_t width, size_t height, cl_channel_type channel)
   check(status, "clCreateImage");
 }
 
-cl_kernel kernel_named(const char* name) {
-  const cl_kernel kernel = clCreateKernel(program, name, &status);
+cl_kernel kernel_named(const char* label, const char* name) {
+  size_t i = 0;
+  while (strcmp(sources[i][0], label) != 0) ++i;
+  const cl_kernel kernel = clCreateKernel(programs[i], name, &status);
   check(status, "clCreateKernel");
   return kernel;
 }
 
 void pass(cl_kernel kernel, cl_uint index, size_t bytes, const void* value) {
   check(clSetKernelArg(kernel, index, bytes, value), "clSetKernelArg");
+}
+
+void pass_image1d(cl_kernel kernel, cl_uint index, const Memory* m, size_t width,
+                  cl_channel_type channel) {
+  const cl_image_format format = {CL_RGBA, channel};
+  cl_image_desc shape = {.image_type = CL_MEM_OBJECT_IMAGE1D_BUFFER, .image_width = width};
+  shape.buffer = m->given;
+  const cl_mem image = clCreateImage(context, CL_MEM_READ_WRITE, &format, &shape, NULL, &status);
+  check(status, "clCreateImage");
+  pass(kernel, index, sizeof image, &image);
 }
 
 void pass_sampler(cl_kernel kernel, cl_uint index) {
@@ -244,7 +252,11 @@ int main(int argc, char** argv) {
     puts("There is no such OpenCL device");
     return 2;
   }
-  build();
+  context = clCreateContext(NULL, 1, &device, NULL, NULL, &status);
+  check(status, "clCreateContext");
+  queue = clCreateCommandQueue(context, device, 0, &status);
+  check(status, "clCreateCommandQueue");
+  for (size_t i = 0; i < COUNT(sources); ++i) programs[i] = build(sources[i][1]);
   for (int run = 0; run < RUNS && faults == 0; ++run) run_case();
   printf(faults != 0 ? "FAIL: %zu wrong\n" : "PASS\n", faults);
   return faults != 0;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "ulpscope/base/placement.h"
 #include "ulpscope/base/stopwatch.h"
 #include "ulpscope/gpu/worker/clblast.h"
 #include "ulpscope/gpu/worker/query.h"
@@ -55,6 +56,13 @@ Executor::Executor(const cl::Device& device)
 
 void Executor::build(size_t number, const Program& program, Reply& reply) {
   if (program.source.empty()) return;
+  build_source(number, "", {program.source, program.options}, reply);
+  for (const auto& [label, source] : program.other_sources)
+    build_source(number, label + ':', {source, program.options}, reply);
+}
+
+void Executor::build_source(size_t number, const std::string& prefix, const Program& program,
+                            Reply& reply) {
   cl::Program built(context_, program.source);
   // Not Program::build, which loses the build's own error if the log cannot be had.
   const std::string options = "-cl-kernel-arg-info " + program.options;
@@ -67,13 +75,15 @@ void Executor::build(size_t number, const Program& program, Reply& reply) {
     throw cl::Error(code, "clBuildProgram");
   }
   std::vector<cl::Kernel> kernels;
+  std::map<std::string, Signature> signatures;
   if (built.getInfo<CL_PROGRAM_NUM_KERNELS>() != 0) built.createKernels(&kernels);
   for (const cl::Kernel& kernel : kernels) {
     const std::string name = kernel.getInfo<CL_KERNEL_FUNCTION_NAME>();
-    reply.signatures[name] = describe(kernel, device_);
-    programs_[number][name] = {kernel, reply.signatures[name].local_bytes};
+    signatures[name] = describe(kernel, device_);
+    programs_[number][prefix + name] = {kernel, signatures[name].local_bytes};
   }
-  resolve_typedefs(program, queue_, reply.signatures);
+  resolve_typedefs(program, queue_, signatures);
+  for (auto& [name, signature] : signatures) reply.signatures[prefix + name] = std::move(signature);
 }
 
 // Unless it is asked for host memory, PoCL gets a buffer's only at its first use, and aborts if it
@@ -111,6 +121,16 @@ Executor::Allocations Executor::allocate(const Job& job, bool guarded) {
       allocation.buffer =
           slab.createSubBuffer(CL_MEM_READ_WRITE, CL_BUFFER_CREATE_TYPE_REGION, &region);
       allocation.start = slack;
+    }
+  }
+  for (const Launch& launch : job.launches) {
+    for (const Argument& argument : launch.arguments) {
+      if (!argument.as_image1d || allocations[argument.number].image1d() != nullptr) continue;
+      const Memory& memory = job.memories[argument.number];
+      Allocation& allocation = allocations[argument.number];
+      allocation.image1d = cl::Image1DBuffer(
+          context_, CL_MEM_READ_WRITE, {CL_RGBA, channel_type(memory.type)},
+          memory.device_bytes() / storage_bytes(memory.type, kTexelLanes), allocation.buffer);
     }
   }
   return allocations;
@@ -181,6 +201,8 @@ cl::Event Executor::enqueue(size_t program, const Job& job, const Allocations& a
           sampler_ = cl::Sampler(context_, CL_FALSE, CL_ADDRESS_CLAMP, CL_FILTER_NEAREST);
         }
         kernel.setArg(i, sampler_);
+      } else if (argument.as_image1d) {
+        kernel.setArg(i, allocations[argument.number].image1d);
       } else if (job.memories[argument.number].is_image()) {
         kernel.setArg(i, allocations[argument.number].image);
       } else {

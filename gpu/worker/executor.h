@@ -28,11 +28,13 @@ class Executor {
   struct Allocation {
     cl::Buffer slab, buffer;
     cl::Image2D image;
-    size_t start = 0;  // Of the first guard in the slab, if there is one.
+    cl::Image1DBuffer image1d;  // Of `buffer`, if a launch takes it so.
+    size_t start = 0;           // Of the first guard in the slab, if there is one.
   };
   using Allocations = std::vector<Allocation>;
 
   cl::Buffer make_buffer(size_t bytes);
+  void build_source(size_t number, const std::string& prefix, const Program& program, Reply& reply);
   Allocations allocate(const Job& job, bool guarded);
   // Allocates, and uploads. A driver that is out of resources here is short of memory.
   Allocations stage(const Job& job, bool guarded, std::span<std::byte> arena, Reply& reply);

@@ -114,6 +114,7 @@ Device describe(const cl::Device& device, size_t number) {
   if (device.getInfo<CL_DEVICE_IMAGE_SUPPORT>() == CL_TRUE) {
     result.max_image_width = device.getInfo<CL_DEVICE_IMAGE2D_MAX_WIDTH>();
     result.max_image_height = device.getInfo<CL_DEVICE_IMAGE2D_MAX_HEIGHT>();
+    device.getInfo(CL_DEVICE_IMAGE_MAX_BUFFER_SIZE, &result.max_image1d_width);
   }
   const cl_device_fp_config single = device.getInfo<CL_DEVICE_SINGLE_FP_CONFIG>();
   result.f32 = floats_of(single);

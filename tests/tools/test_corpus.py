@@ -24,17 +24,19 @@ def files(folder):
 
 
 def parts_of_the_suite(path):
-    """The small cases that every seed has, and then the rest in three classes of cost."""
+    """Small stacks, the small cases that every seed has, and the rest in three classes of cost."""
     cases, others = (
         ulpscope("list", "--kernel", path, "--suite", "quick", "--seed", seed).out.split()
         for seed in (1, 2)
     )
     common = {case.replace("seed=2", "seed=1") for case in others}
-    parts = [[], [], [], []]
+    parts = [[], [], [], [], []]
     for case in cases:
         sizes = [int(size) for size in re.findall(r"=(\d+)", case.split("/data=")[0])]
         cost = math.prod(sizes) + 100 * max(sizes)
-        part = 0 if case in common and cost < 1e7 else 1 + (cost > 1e6) + (cost > 1e8)
+        part = 1 if case in common and cost < 1e7 else 2 + (cost > 1e6) + (cost > 1e8)
+        if case.startswith("gemm/") and len(sizes) > 3 and cost < 1e7:
+            part = 0
         parts[part].append(case)
     return [part for part in parts if part]
 

@@ -20,6 +20,8 @@ def mended(folder, pattern, replacement):
         ("gemm_split.toml:parts_in_16_bits", "gemm/m=8/n=8/k=900/data=normal", " within "),
         ("gemm_half.toml:output_saturates", "gemm/m=16/n=16/k=9/data=special", "inf"),
         ("gemm_integer.toml:high_bits_first", "gemm/m=2/n=2/k=8/data=exact", "c[0, 0]: got "),
+        ("batched.toml:heads_tiled", "gemm/m=2/n=3/k=4/heads=6/b_heads_repeat=2", "c[2, 0]: got "),
+        ("epilogue.toml:activation_before_bias", "gemm/m=8/n=8/k=8/data=special", "]: got "),
         ("expand_image.toml:first_sample_only", "expand/n=2/c=3/n_times=2", "output[3, 0]: got "),
     ],
 )

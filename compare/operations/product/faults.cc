@@ -5,6 +5,7 @@
 #include <functional>
 #include <set>
 
+#include "ulpscope/compare/operations/product/inquiry.h"
 #include "ulpscope/compare/operations/product/product.h"
 #include "ulpscope/compare/verdict/bound.h"
 #include "ulpscope/compare/verdict/cut_inputs.h"
@@ -13,31 +14,6 @@
 
 namespace ulpscope {
 namespace {
-
-struct Witness {
-  Terms terms;
-  double got, expected, tolerance;
-  size_t row, col;
-
-  [[nodiscard]] double addend() const { return terms.beta * terms.c; }
-  [[nodiscard]] double sum() const { return expected - addend(); }
-};
-
-using Prediction = std::function<double(const Witness&)>;
-
-struct KnownFault {
-  Cause cause;
-  bool applies;
-  Prediction predicts = {};  // Without one, it is enough that it applies.
-};
-
-// The result if each factor had been changed first.
-template <class ChangeA = std::identity, class ChangeB = std::identity>
-double sum_of(const Terms& terms, ChangeA change_a = {}, ChangeB change_b = {}) {
-  double sum = 0;
-  for (size_t t = 0; t < terms.size(); ++t) sum += change_a(terms.a[t]) * change_b(terms.b[t]);
-  return terms.alpha * sum + terms.beta * terms.c;
-}
 
 auto normal_part(Type type) {
   const double least = is_integer(type) ? 0 : format_of(type).min_normal();
@@ -48,66 +24,28 @@ double in_halfs_range(double x) {
   return std::abs(x) > format_of(Type::f16).max ? x * kInfinity : x;
 }
 
-class Inquiry {
+class ProductInquiry : Inquiry {
  public:
-  Inquiry(const Problem& problem, const Bound* bound, const Tensor& got,
-          std::span<const size_t> wrong)
-      : problem_(problem),
-        bound_(bound),
-        output_bits_(bound == nullptr ? 25 : format_of(got.type).precision),
-        product_(as_product(problem.operands)),
-        has_bias_(!problem.operands.op->has_scalars) {
-    for (const size_t index : witnesses_among(wrong)) {
-      const size_t row = index / product_.b.cols, col = index % product_.b.cols;
-      Witness w{terms_of(product_, row, col),
-                got.matrix().at(row, col),
-                problem.expected.matrix().at(row, col),
-                0,
-                row,
-                col};
-      if (bound != nullptr) {
-        const double rounding =
-            std::max(bound->at(w.row, w.col).total, bound->unit() * std::abs(w.got));
-        w.tolerance = std::min(rounding, std::abs(w.got - w.expected) / 16);
-      }
-      size_t live_terms = 0;
-      for (size_t t = 0; t < w.terms.size(); ++t) live_terms += size_t{w.terms.term(t) != 0};
-      dense_ |= live_terms > 1;
-      witnesses_.push_back(std::move(w));
-    }
-    several_ = witnesses_.size() > 3;
-  }
+  using Inquiry::Inquiry;
 
   [[nodiscard]] Cause cause() const {
-    if (!all([](const Witness& w) { return std::isfinite(w.got - w.expected); })) return specials();
-    for (const auto family : {&Inquiry::values, &Inquiry::terms, &Inquiry::cuts, &Inquiry::sums}) {
+    if (!all([](const Witness& w) { return std::isfinite(w.got - w.output); })) return specials();
+    if (Cause found = activation_fault(*this)) return found;
+    if (Cause found = stack_fault(*this)) return found;
+    if (is_clamped) return first_of({{{Fault::zeros}, dense, [](auto&) { return 0.0; }}});
+    for (const auto family : {&ProductInquiry::values, &ProductInquiry::terms,
+                              &ProductInquiry::cuts, &ProductInquiry::sums}) {
       if (Cause found = (this->*family)()) return found;
     }
     return {};
   }
 
  private:
-  template <class Test>
-  [[nodiscard]] bool all(Test test) const {
-    return std::ranges::all_of(witnesses_, test);
-  }
-
-  [[nodiscard]] Cause first_of(std::initializer_list<KnownFault> faults) const {
-    for (const KnownFault& fault : faults) {
-      const auto fits = [&](const Witness& w) {
-        return std::abs(fault.predicts(w) - w.got) <= w.tolerance;
-      };
-      if (fault.applies && (!fault.predicts || all(fits))) return fault.cause;
-    }
-    return {};
-  }
-
   [[nodiscard]] Cause specials() const {
-    const Magnitudes& lines = problem_.magnitudes;
+    const Magnitudes& lines = problem.magnitudes;
     const bool finite_inputs = std::ranges::all_of(lines.rows, &Line::finite) &&
                                std::ranges::all_of(lines.cols, &Line::finite);
-    const bool new_nans =
-        all([](auto& w) { return std::isnan(w.got) && std::isfinite(w.expected); });
+    const bool new_nans = all([](auto& w) { return std::isnan(w.got) && std::isfinite(w.output); });
     // Processors differ in the NaN that they make, so the data must show that half would make one.
     const bool overflows =
         !all([](auto& w) { return !std::isinf(w.got); }) ||
@@ -116,45 +54,63 @@ class Inquiry {
          }));
     return first_of(
         {{{Fault::infinity_to_nan},
-          all([](auto& w) { return std::isinf(w.expected) && std::isnan(w.got); })},
-         {{Fault::specials_lost}, all([](auto& w) { return !std::isfinite(w.expected); })},
+          all([](auto& w) { return std::isinf(w.output) && std::isnan(w.got); })},
+         {{Fault::specials_lost}, all([](auto& w) { return !std::isfinite(w.output); })},
          {{Fault::specials_spread}, !finite_inputs},
          {{Fault::overflow}, overflows},
-         {{Fault::read_early_or_outside}, new_nans && has_bias_},
-         {{Fault::c_read_or_outside}, new_nans && product_.beta == 0},
+         {{Fault::read_early_or_outside}, new_nans && !problem.operands.op->has_scalars},
+         {{Fault::c_read_or_outside}, new_nans && product.beta == 0},
          {{Fault::read_outside, {"an input"}}, new_nans}});
   }
 
   // Square operands hide a mistake in their order from every check of shapes.
   [[nodiscard]] KnownFault product_of(Cause cause, const MatrixView& left,
                                       const MatrixView& right) const {
-    const Product other{left, right, product_.c, product_.alpha, product_.beta};
+    Product other = product;
+    other.a = left;
+    other.b = right;
     return {std::move(cause),
-            dense_ && left.rows == product_.a.rows && left.cols == right.rows &&
-                right.cols == product_.b.cols,
+            dense && product.stack.axes.empty() && left.rows == product.a.rows &&
+                left.cols == right.rows && right.cols == product.b.cols,
             [other](auto& w) { return sum_of(terms_of(other, w.row, w.col)); }};
   }
 
   [[nodiscard]] Cause values() const {
-    const MatrixView &a = product_.a, &b = product_.b;
-    const Names names = problem_.operands.op->operands;
-    const std::string addend = has_bias_ ? "the bias" : "beta * C";
-    const bool adds = product_.beta != 0;
+    const MatrixView &a = product.a, &b = product.b;
+    const Names names = problem.operands.op->operands;
+    const bool biased = product.has_bias(), by_row = product.bias.rows > 1;
+    const bool adds = product.beta != 0;
     const bool sizable = all([](auto& w) { return std::abs(w.got) > 1e-30; });
-    const bool negative = witnesses_.size() > 8 && all([](auto& w) { return w.expected < 0; });
+
     double step = kInfinity;  // Of the differences.
-    for (const Witness& w : witnesses_)
-      step = std::min(step, quantum(std::abs(w.got - w.expected)));
+    for (const Witness& w : witnesses) step = std::min(step, quantum(std::abs(w.got - w.expected)));
     return first_of(
-        {{{Fault::addend_missing, {addend}}, adds, &Witness::sum},
-         {{Fault::addend_doubled, {addend}}, adds, [](auto& w) { return w.expected + w.addend(); }},
+        {{{Fault::addend_missing, {"beta * C"}},
+          adds,
+          [](auto& w) { return w.sum() + w.terms.bias; }},
+         {{Fault::addend_doubled, {"beta * C"}},
+          adds,
+          [](auto& w) { return w.expected + w.terms.beta * w.terms.c; }},
+         {{Fault::addend_missing, {"the bias"}},
+          biased,
+          [](auto& w) { return w.expected - w.terms.bias; }},
+         {{Fault::addend_doubled, {"the bias"}},
+          biased,
+          [](auto& w) { return w.expected + w.terms.bias; }},
+         {{Fault::bias_misplaced, {by_row ? "column" : "row", by_row ? "row" : "column"}},
+          biased,
+          [&](auto& w) {
+            const size_t other = by_row ? w.col : w.row % product.rows();
+            const MatrixView line = by_row ? product.bias.transposed() : product.bias;
+            return other < line.cols ? w.expected - w.terms.bias + line.at(0, other) : NAN;
+          }},
          {{Fault::c_unwritten},
-          adds && product_.beta != 1 && dense_ && sizable,
+          adds && product.beta != 1 && dense && sizable,
           [](auto& w) { return w.terms.c; }},
-         {{Fault::beta_ignored}, adds, [](auto& w) { return w.sum() + w.terms.c; }},
+         {{Fault::beta_ignored}, adds, [](auto& w) { return w.sum() + w.terms.c + w.terms.bias; }},
          {{Fault::alpha_scales_c},
           adds,
-          [](auto& w) { return w.sum() + w.terms.alpha * w.addend(); }},
+          [](auto& w) { return w.expected + (w.terms.alpha - 1) * w.terms.beta * w.terms.c; }},
          {{Fault::alpha_ignored},
           true,
           [](auto& w) { return w.sum() / w.terms.alpha + w.addend(); }},
@@ -165,27 +121,16 @@ class Inquiry {
                 sum_of(w.terms, normal_part(a.type), normal_part(b.type)));
           }},
          {{.fault = Fault::low_bits_only, .x = std::logb(step)},
-          is_integer(a.type) && several_ && step >= 256},
-         {{negative ? Fault::relu : Fault::zeros}, dense_, [](auto&) { return 0.0; }},
+          is_integer(a.type) && several && step >= 256},
+         {{Fault::zeros}, dense, [](auto&) { return 0.0; }},
          product_of({Fault::transposed, {"the output"}}, b.transposed(), a.transposed()),
          product_of({Fault::transposed, {std::string(names[1])}}, a, b.transposed()),
          product_of({Fault::transposed, {std::string(names[0])}}, a.transposed(), b),
          product_of({Fault::swapped}, b, a)});
   }
 
-  // That a prediction which is merely of the right size passes. Equal errors count once.
-  [[nodiscard]] double chance_of_a_fit() const {
-    std::set<double> errors;
-    double chance = 1;
-    for (const Witness& w : witnesses_) {
-      const double error = std::abs(w.got - w.expected);
-      if (errors.insert(error).second && error > 0) chance *= w.tolerance / error;
-    }
-    return chance;
-  }
-
   [[nodiscard]] Cause terms() const {
-    const size_t k = product_.a.cols;
+    const size_t k = product.a.cols;
     const auto lost = [&](size_t t) -> KnownFault {
       const Fault fault = t + 1 == k ? Fault::last_term_lost
                           : t == 0   ? Fault::first_term_lost
@@ -198,17 +143,17 @@ class Inquiry {
                 return w.expected + w.terms.term(t);
               }};
     };
-    std::vector<double> tails(witnesses_.size()), heads(witnesses_.size());
+    std::vector<double> tails(witnesses.size()), heads(witnesses.size());
     const auto without = [&](const std::vector<double>& sums) {
-      return [&](const Witness& w) { return w.expected - sums[&w - witnesses_.data()]; };
+      return [&](const Witness& w) { return w.expected - sums[&w - witnesses.data()]; };
     };
     // Each step tries six faults. Among enough of them, one would fit a few outputs by chance.
     const double most_steps = 0.05 / (6 * chance_of_a_fit());
     Cause found;
-    for (size_t count = 1; !found && count < k && dense_ && double(count) <= most_steps; ++count) {
-      for (size_t i = 0; i < witnesses_.size(); ++i) {
-        tails[i] += witnesses_[i].terms.term(k - count);
-        heads[i] += witnesses_[i].terms.term(count - 1);
+    for (size_t count = 1; !found && count < k && dense && double(count) <= most_steps; ++count) {
+      for (size_t i = 0; i < witnesses.size(); ++i) {
+        tails[i] += witnesses[i].terms.term(k - count);
+        heads[i] += witnesses[i].terms.term(count - 1);
       }
       found = first_of(
           {lost(k - count),
@@ -225,31 +170,34 @@ class Inquiry {
     for (int bits = 23; bits > 1; --bits) {
       for (const bool truncate : {false, true}) {
         const auto cut = [&](double x) { return round_bits(x, bits, truncate); };
-        if (Cause found =
-                first_of({{{Fault::addend_cut, {has_bias_ ? "the bias" : "C"}, bits},
-                           several_,
-                           [&](auto& w) { return w.sum() + w.terms.beta * cut(w.terms.c); }},
-                          {{Fault::scalars_cut, {}, bits}, several_, [&](auto& w) {
-                             return w.sum() / w.terms.alpha * cut(w.terms.alpha) +
-                                    cut(w.terms.beta) * w.terms.c;
-                           }}})) {
+        if (Cause found = first_of(
+                {{{Fault::addend_cut, {"C"}, bits},
+                  several,
+                  [&](auto& w) { return w.sum() + w.terms.beta * cut(w.terms.c) + w.terms.bias; }},
+                 {{Fault::addend_cut, {"the bias"}, bits},
+                  several,
+                  [&](auto& w) { return w.sum() + w.terms.beta * w.terms.c + cut(w.terms.bias); }},
+                 {{Fault::scalars_cut, {}, bits}, several, [&](auto& w) {
+                    return w.sum() / w.terms.alpha * cut(w.terms.alpha) +
+                           cut(w.terms.beta) * w.terms.c + w.terms.bias;
+                  }}})) {
           return found;
         }
       }
     }
-    if (bound_ == nullptr) return {};
+    if (bound == nullptr) return {};
     std::vector<SampledOutput> outputs;
-    for (const Witness& w : witnesses_)
-      outputs.push_back({w.row, w.col, w.got, w.expected, 0, 0, 0, w.tolerance});
-    const CutInputs cut = detect_cut_inputs(product_, bound_->arithmetic(), outputs, nullptr);
+    for (const Witness& w : witnesses)
+      outputs.push_back({w.row, w.col, w.got_sum, w.expected, 0, 0, 0, w.tolerance});
+    const CutInputs cut = detect_cut_inputs(product, bound->arithmetic(), outputs, nullptr);
     // With one term, cutting a factor and cutting the product look the same.
     return first_of(
-        {{{dense_ ? Fault::inputs_cut : Fault::values_cut, {}, cut.bits}, cut.explains}});
+        {{{dense ? Fault::inputs_cut : Fault::values_cut, {}, cut.bits}, cut.explains}});
   }
 
   [[nodiscard]] Cause sums() const {
     double widest = 1;
-    for (const Witness& w : witnesses_)
+    for (const Witness& w : witnesses)
       widest = std::max(widest, std::abs(w.got) / quantum(std::abs(w.got)));
     const int bits = std::ilogb(widest) + 1;
     const bool near = all([&](const Witness& w) {
@@ -257,30 +205,21 @@ class Inquiry {
              std::ldexp(std::abs(w.expected), -bits) * double(w.terms.size() + 1);
     });
     const Witness& largest = *std::ranges::max_element(
-        witnesses_, {}, [](const Witness& w) { return std::abs(w.sum()); });
-    const double factor = (largest.got - largest.addend()) / largest.sum();
+        witnesses, {}, [](const Witness& w) { return std::abs(w.sum()); });
+    const double factor = (largest.got_sum - largest.addend()) / largest.sum();
     return first_of({{{Fault::narrow_sums, {}, bits},
-                      dense_ && several_ && near && bits > 4 && bits < output_bits_},
+                      dense && several && near && bits > 4 && bits < output_bits},
                      {{Fault::scaled, {}, 0, factor},
-                      dense_ && several_ && std::abs(factor - 1) > 1e-3,
+                      dense && several && std::abs(factor - 1) > 1e-3,
                       [&](auto& w) { return factor * w.sum() + w.addend(); }}});
   }
-
-  const Problem& problem_;
-  const Bound* bound_;
-  int output_bits_;
-  Product product_;
-  bool has_bias_;
-  bool dense_ = false;    // Whether outputs have several terms, and so can tell faults apart.
-  bool several_ = false;  // Whether there are enough witnesses to fit a number to.
-  std::vector<Witness> witnesses_;
 };
 
 }  // namespace
 
 Cause find_product_cause(const Problem& problem, const Bound* bound, const Tensor& got,
                          std::span<const size_t> wrong) {
-  return Inquiry(problem, bound, got, wrong).cause();
+  return ProductInquiry(problem, bound, got, wrong).cause();
 }
 
 }  // namespace ulpscope

@@ -70,11 +70,6 @@ Sizes product_sizes(const Operands& operands) {
 
 Product product_of(const Operands& operands) {
   const auto& [a, b, bias, c] = operands.tensors;
-  if (transposes_b(operands.op) && bias.matrix().rows == 1 && bias.count() == b.shape[0]) {
-    Product product = fully_connected(a.matrix(), b.matrix(), bias.matrix());
-    product.activation = operands.activation;
-    return product;
-  }
   return {a.matrix(),          transposes_b(operands.op) ? b.matrix().transposed() : b.matrix(),
           c.matrix(),          operands.alpha,
           operands.beta,       bias.matrix(),
@@ -106,7 +101,9 @@ Operation gemm_operation() {
           .operands = {"a", "b", "bias", "c"},
           .axes = {{"m", "k"}, {"k", "n"}, {"n"}, {"m", "n"}},
           .aliases = {"alpha argalpha", "beta argbeta", "m rows ksizem sizem",
-                      "n cols columns ksizen sizen", "k depth inner ksizek sizek"},
+                      "n cols columns ksizen sizen", "k depth inner ksizek sizek",
+                      "batch batchsize batchcount batches", "heads numheads nheads", "bias biases",
+                      "c dst out output result"},
           .has_scalars = true,
           .is_stacked = true,
           .bias = 2,
