@@ -11,6 +11,9 @@ ulpscope_program(reference_bench
 target_link_libraries(reference_bench PRIVATE
   ulpscope::reference benchmark::benchmark Eigen3::Eigen fmt::fmt hwy::hwy)
 
+ulpscope_program(stack_time stack_time.cc)
+target_link_libraries(stack_time PRIVATE ulpscope::reference fmt::fmt)
+
 if(OpenBLAS_FOUND)
   target_compile_definitions(reference_bench PRIVATE ULPSCOPE_HAVE_OPENBLAS)
   target_include_directories(reference_bench SYSTEM PRIVATE ${OpenBLAS_INCLUDE_DIRS})
