@@ -85,10 +85,10 @@ Kernel form_kernel(const forms::Form& form, Operations operations) {
 
 std::vector<Kernel> drawn_kernels(uint64_t seed, size_t count, Operations operations) {
   std::vector<Kernel> kernels;
-  std::set<std::string> drawn;
+  std::set<forms::Form> drawn;
   for (uint64_t number = 0; kernels.size() < count; ++number) {
-    const forms::Form form = forms::draw(seed, number);
-    if (drawn.insert(to_string(form)).second) kernels.push_back(form_kernel(form, operations));
+    const auto [form, is_new] = drawn.insert(forms::draw(seed, number));
+    if (is_new) kernels.push_back(form_kernel(*form, operations));
   }
   return kernels;
 }

@@ -31,7 +31,7 @@ size_t place_of(std::string_view word, const std::vector<std::string_view>& word
 
 }  // namespace
 
-Form::Form(const std::vector<uint8_t>& choices) : choices_(parameters().size()) {
+Form::Form(const std::vector<size_t>& choices) : choices_(parameters().size()) {
   for (size_t i = 0; i < choices.size(); ++i) {
     choices_[i] = choices[i];
     const auto allowed = parameters()[i].allowed;
@@ -40,7 +40,7 @@ Form::Form(const std::vector<uint8_t>& choices) : choices_(parameters().size()) 
 }
 
 Form Form::with(size_t parameter, size_t choice) const {
-  std::vector<uint8_t> choices = choices_;
+  std::vector<size_t> choices = choices_;
   choices[parameter] = choice;
   return Form(choices);
 }
@@ -71,7 +71,7 @@ std::string to_string(const Form& form) {
 
 Form parse_form(std::string_view name) {
   const std::vector<std::string_view> parts = split(name, '/');
-  std::vector<uint8_t> choices(keys().size());
+  std::vector<size_t> choices(keys().size());
   std::vector<bool> given(keys().size());
   for (size_t i = 1; i < parts.size(); ++i) {
     const std::vector<std::string_view> pair = split(parts[i], '=');

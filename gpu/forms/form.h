@@ -14,9 +14,9 @@ class Form {
  public:
   // Each parameter takes the value at its place in `choices`, or else its first, plain one: where
   // there is no such place, or the parameters before it do not allow that value.
-  explicit Form(const std::vector<uint8_t>& choices = {});
+  explicit Form(const std::vector<size_t>& choices = {});
 
-  [[nodiscard]] const std::vector<uint8_t>& choices() const { return choices_; }
+  [[nodiscard]] const std::vector<size_t>& choices() const { return choices_; }
   [[nodiscard]] Form with(size_t parameter, size_t choice) const;
 
   // A key or a value that is not in the table is a std::logic_error.
@@ -31,7 +31,7 @@ class Form {
   auto operator<=>(const Form&) const = default;
 
  private:
-  std::vector<uint8_t> choices_;
+  std::vector<size_t> choices_;
 };
 
 // Such as "form/gemm/group_y=4/loop=do": the operation, and what is not plain.
