@@ -39,8 +39,9 @@ std::vector<Suspect> suspects_in(std::vector<Result>& results) {
   using Key = std::tuple<std::string_view, std::string_view, Status, std::optional<Action>>;
   std::map<Key, std::vector<Result*>> groups;
   for (Result& result : results) {
+    // A device that does not open has seen nothing of the form.
     if (is_form_name(result.kernel) && is_failure(result.status) && !result.known &&
-        result.reduced.empty()) {
+        result.reduced.empty() && result.phase != Action::open) {
       groups[{result.device, result.kernel, result.status, result.phase}].push_back(&result);
     }
   }
@@ -93,7 +94,7 @@ void reduce_forms(const Sessions& devices, const FormOptions& options,
                   const ProblemSource& problems, const std::function<void()>& progress,
                   std::vector<Result>& results) {
   std::vector<Suspect> suspects = suspects_in(results);
-  // A form that hangs would cost a whole deadline at each step. Its last step is tried with that.
+  // A hang would cost a whole deadline at each step. Only the reduced form is given all of it.
   constexpr double kPatience = 5;
   Deadlines brief = options.deadlines;
   if (brief.run == 0) brief = {brief.build != 0 ? brief.build : brief.setup(), kPatience};

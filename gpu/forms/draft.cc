@@ -33,6 +33,10 @@ void Draft::add_local(LocalArray array) {
   }
 }
 
+Text local_qualifiers(const Form& form) {
+  return form.is("local", "volatile") ? "volatile local " : "local ";
+}
+
 int size_of(const Text& scalar, int lanes) {
   const int bytes = scalar == "half" ? 2 : scalar == "double" || scalar == "ulong" ? 8 : 4;
   return bytes * int(std::bit_ceil(unsigned(lanes)));

@@ -44,6 +44,9 @@ struct Draft {
   int labels = 0;
 };
 
+// What stands before the type of a local array, or of a pointer into one.
+Text local_qualifiers(const Form& form);
+
 // Of a scalar or vector type of OpenCL C.
 int size_of(const Text& scalar, int lanes = 1);
 

@@ -9,8 +9,7 @@ namespace ulpscope::forms {
 namespace {
 
 Text local_type(const Form& form, const LocalArray& array) {
-  return (form.is("local", "volatile") ? "volatile local " : "local ") +
-         vector_of(array.scalar, array.lanes);
+  return local_qualifiers(form) + vector_of(array.scalar, array.lanes);
 }
 
 // The kernel's own statements that give each local array its name.

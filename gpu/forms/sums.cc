@@ -18,10 +18,6 @@ Text sum_type(const Draft& draft) { return vector_of(draft.real, draft.form.numb
 
 bool is_nested(const Form& form) { return form.is("sums", "array") || form.is("sums", "volatile"); }
 
-Text local_qualifiers(const Form& form) {
-  return form.is("local", "volatile") ? "volatile local " : "local ";
-}
-
 // What stands before the type in a pointer to a sum.
 Text qualifiers(const Form& form) {
   if (form.is("sums", "local")) return local_qualifiers(form);
