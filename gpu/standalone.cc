@@ -169,8 +169,9 @@ std::string standalone_program(const Program& program, const Device& device, con
                                std::span<const std::byte> arena, const Expectation& expectation) {
   const bool runs = !expectation.elements.empty();
   std::string sources = fmt::format("    {{\"\",\n    {}}},\n", literal(program.source));
-  for (const auto& [label, source] : program.other_sources)
+  for (const auto& [label, source] : program.other_sources) {
     sources += fmt::format("    {{{},\n    {}}},\n", literal(label), literal(source));
+  }
   const std::string kernel = fmt::format(
       "static const char title[] =\n    {};\nstatic const char found_on[] = {};\n\n"
       "static const char options[] = {};\n"

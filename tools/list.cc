@@ -25,8 +25,9 @@ struct ListOptions {
 int list(const CaseOptions& options, bool source) {
   std::vector<Kernel> kernels = options.chosen_kernels(options.seed());
   if (source) {
-    for (const Kernel& kernel : kernels)
+    for (const Kernel& kernel : kernels) {
       print(fmt::format("// {}\n{}", kernel.name, kernel.source));
+    }
     return 0;
   }
   const Selection selection = options.selection();

@@ -35,8 +35,9 @@ std::vector<Result> take(Earlier& earlier, const Plan& plan) {
 
 // Kernels that gave no output, or devices that were given up, will do no better with another seed.
 bool is_hopeless(const Round& round, const std::vector<Result>& results) {
-  if (!round.is_forms)
+  if (!round.is_forms) {
     return std::ranges::none_of(results, [](const Result& r) { return bool(r.verdict); });
+  }
   return !results.empty() && tally(results).count(Status::not_run) == results.size();
 }
 

@@ -78,8 +78,9 @@ void guard_memories(const Subject& subject, const Placement& placement, Expectat
       from = to = memory.guarded_bytes();
     }
     if (from != 0) expectation.unchanged.push_back({i, 0, from});
-    if (to != memory.guarded_bytes())
+    if (to != memory.guarded_bytes()) {
       expectation.unchanged.push_back({i, to, memory.guarded_bytes()});
+    }
   }
 }
 

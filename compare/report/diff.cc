@@ -121,8 +121,9 @@ void record(const Result* before, Result now, Difference& difference) {
 void diff_results(const Run& older, const Run& newer, const Pairs& pairs, Difference& difference) {
   std::map<Key, const Result*> waiting;
   for (const Result& result : older.results) {
-    if (ran(result))
+    if (ran(result)) {
       waiting[{new_name(pairs, result.device), result.kernel, result.test}] = &result;
+    }
   }
   std::set<std::pair<std::string_view, std::string_view>> rows;
   for (const Row& row : shown_rows(newer.results)) {

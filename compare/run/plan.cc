@@ -76,8 +76,9 @@ Plan make_plan(std::vector<Implementation> kernels, const Selection& selection) 
     }
     std::unordered_set<std::string> seen;
     for (const Case& test : selection.cases) {
-      if (test.op == kernel.contract.op && seen.insert(to_string(test)).second)
+      if (test.op == kernel.contract.op && seen.insert(to_string(test)).second) {
         own.cases.push_back(test);
+      }
     }
     if (own.cases.empty()) continue;
     const std::vector<bool> mine = deal(kernel.record.name, own.cases, selection.shard);

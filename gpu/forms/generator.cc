@@ -70,8 +70,9 @@ Text source_of(Draft& draft) {
   const Text locals = declare_locals(draft);
   Text text;
   for (const Text& extension : draft.extensions) {
-    if (extension.starts_with("cl_"))
+    if (extension.starts_with("cl_")) {
       text += "#pragma OPENCL EXTENSION " + extension + " : enable\n";
+    }
   }
   for (const Text& definition : draft.definitions) text += definition + "\n\n";
   if (form.is("launch", "required") || form.is("launch", "hinted")) {

@@ -92,8 +92,9 @@ Operand operand(const Form& form, const Text& name) {
 std::vector<Operand> operands(const Form& form) {
   std::vector<Operand> all{operand(form, "a")};
   if (is_product(form)) all.push_back(operand(form, "b"));
-  if (form.is("op", "fully_connected") && form.has("epilogue"))
+  if (form.is("op", "fully_connected") && form.has("epilogue")) {
     all.push_back(operand(form, "bias"));
+  }
   all.push_back(operand(form, "c"));
   return all;
 }
