@@ -13,7 +13,7 @@ Form draw(uint64_t seed, uint64_t number) {
   std::mt19937 random(seeds);
   // Some faults need many things at once, and others need much to be absent.
   const size_t richness = 35 + random() % 100;
-  std::vector<uint8_t> choices;
+  std::vector<size_t> choices;
   for (const Parameter& parameter : parameters()) {
     const size_t others = parameter.values.size() - 1;
     const bool is_plain = random() % 10'000 >= parameter.chance * richness;

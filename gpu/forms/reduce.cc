@@ -22,7 +22,7 @@ bool adopt(Form& failing, const Form& candidate, const Predicate& fails) {
 bool drop_in_runs(Form& failing, size_t length, const Predicate& fails) {
   bool dropped = false;
   for (size_t end = parameters().size(); end > 0;) {
-    std::vector<uint8_t> choices = failing.choices();
+    std::vector<size_t> choices = failing.choices();
     for (size_t left = length; left > 0 && end > 0;) {
       left -= size_t{std::exchange(choices[--end], 0) != 0};
     }
@@ -67,7 +67,7 @@ Form simplify_values(Form failing, const Predicate& fails) {
 
 bool contains(const Form& form, const Form& trigger) {
   for (size_t i = 0; i < parameters().size(); ++i) {
-    const uint8_t has = form.choices()[i], needs = trigger.choices()[i];
+    const size_t has = form.choices()[i], needs = trigger.choices()[i];
     if (needs != 0 && has != needs && !(parameters()[i].is_amount() && has > needs)) return false;
   }
   return true;
