@@ -82,7 +82,7 @@ void sum_lanes(Draft& draft, const Text& name, const Text& total) {
     Text half = name;
     for (int lanes = width / 2; lanes >= 1; lanes /= 2) {
       const Text whole = std::exchange(half, name + str(lanes));
-      code.let(vector_of(draft.real, lanes), half, whole + ".lo + " + whole + ".hi");
+      code.let(vector_of(draft.real, lanes), half, fmt::format("{0}.lo + {0}.hi", whole));
     }
     code.line("{} {} = {};", draft.real, total, half);
   } else {
