@@ -233,8 +233,11 @@ Allowance Bound::at(size_t row, size_t col) const {
 
 Excuse Bound::excuse(size_t row, size_t col, double got) const {
   if (!product_.activation) return excuse_sum(row, col, got);
+  std::vector<double> sums = activation_.sums_behind(got);
+  if (!output_.has_specials && std::abs(got) == output_.max)
+    sums.push_back(NAN);  // As it is stored.
   Excuse best = Excuse::none;
-  for (const double sum : activation_.sums_behind(got)) {
+  for (const double sum : sums) {
     const Excuse own = excuse_sum(row, col, sum);
     if (own != Excuse::none && best != Excuse::granted) best = own;
   }

@@ -45,7 +45,8 @@ class Computer {
   Computer(const Claim& claim, const Method& method) : claim_(claim), method_(method) {}
 
   double operator()(const Terms& given) const {
-    const double alpha = input(given.alpha), addend = round(input(given.beta) * input(given.c));
+    const double alpha = input(given.alpha);
+    const double addend = round(round(input(given.beta) * input(given.c)) + input(given.bias));
     const bool alpha_first = method_.alpha_first || method_.addend_first;
     std::vector<double> terms;
     for (size_t t = 0; t < given.size(); ++t) {
@@ -120,8 +121,8 @@ inline Tensor result_of(const Problem& problem, Type type,
   Tensor got = make_tensor(type, problem.expected.shape);
   const size_t cols = got.shape[1];
   for (size_t i = 0; i < got.count(); ++i) {
-    store_bits(got.data(), type, i,
-               encode(type, output(terms_of(as_product(problem.operands), i / cols, i % cols))));
+    const double sum = output(terms_of(as_product(problem.operands), i / cols, i % cols));
+    store_bits(got.data(), type, i, encode(type, problem.operands.activation(sum)));
   }
   return got;
 }

@@ -34,6 +34,15 @@ Scene random_scene(std::mt19937& random) {
       random, {Rounding::nearest, Rounding::nearest, Rounding::truncate, Rounding::toward_zero});
   arithmetic.claim.finite = one_in(10);
   if (one_in(4)) recipe.claim = {};  // Data that was not made for the claim.
+  if (recipe.op->has_scalars && one_in(3)) {
+    recipe.has_bias = true;
+    recipe.bias_by_row = one_in(2);
+  }
+  if (one_in(4)) {
+    recipe.activation =
+        any_of(random, {Activation::relu(), Activation::relu6(), Activation::clamp(-1.5F, 0.3F),
+                        Activation::leaky_relu(0.1F)});
+  }
   return {recipe, arithmetic};
 }
 

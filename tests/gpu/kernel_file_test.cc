@@ -186,7 +186,7 @@ TEST(Binding, PassesTypedArguments) {
   EXPECT_THAT(arguments[1].bytes, ElementsAre(255));
   EXPECT_EQ(arguments[2].number, 12U);
   EXPECT_THAT(arguments[3].bytes, ElementsAre(0, 0, 0, 0xC0));
-  EXPECT_THAT([&] { job(256); }, fails_with("k.toml:6: ", "does not fit"));
+  EXPECT_THAT([&] { job(256); }, ThrowsMessage<CannotPass>(HasSubstr("cannot hold 256")));
 }
 
 TEST(Binding, LaysOutImagesAsDocumented) {
