@@ -15,8 +15,8 @@
 #include <map>
 #include "ulpscope/base/error.h"
 #include "ulpscope/base/interrupt.h"
-#include "ulpscope/base/stopwatch.h"
 #include "ulpscope/base/text.h"
+#include "ulpscope/gpu/deadline.h"
 
 namespace ulpscope {
 namespace {
@@ -157,7 +157,7 @@ std::string WorkerProcess::describe_loss(Action action, const std::string& cause
 }
 
 Reply WorkerProcess::call(const Request& request, double deadline_seconds) {
-  const Stopwatch watch;
+  Deadline deadline(pid_, deadline_seconds);
   const std::string message = encode(request);
   std::string_view unsent = message;
   std::string received;
@@ -165,7 +165,7 @@ Reply WorkerProcess::call(const Request& request, double deadline_seconds) {
   start_.clear();
   while (!is_whole_message(received)) {
     throw_if_interrupted();
-    if (watch.seconds() > deadline_seconds) {
+    if (deadline.has_passed()) {
       reap();
       const std::string cause = fmt::format("no answer within {:.3g} s", deadline_seconds);
       throw WorkerLost(describe_loss(request.action, cause), request.action, true);
