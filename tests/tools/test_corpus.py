@@ -48,7 +48,7 @@ def test_faulty(path):
         Path("cases.txt").write_text("\n".join(part or []))
         arguments = [*repeated("--kernel", selected), *(["--cases", "cases.txt"] if part else [])]
         outcome = ulpscope("run", *arguments, "--json", "run.json")
-        assert set(outcome.statuses) <= {"pass", "fail", "skip", "inconclusive"}
+        assert set(outcome.statuses) <= {"pass", "fail", "crash", "skip", "inconclusive"}
         reports = [" ".join(block.split()) for block in outcome.out.split("\n\n")]
         missed = []
         for kernel in (record["name"] for record in outcome.run["kernels"]):
