@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <malloc.h>
 
 #include <CLI/CLI.hpp>
 #include <csignal>
@@ -91,6 +92,9 @@ int main(int argc, char** argv) {
   // A closed pipe or a file-size limit must not end a run before its reports are written.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
+  // Left to itself, the allocator would keep the arrays of large cases in its heap.
+  mallopt(M_MMAP_THRESHOLD, 8 << 20);
+  mallopt(M_TRIM_THRESHOLD, 32 << 20);
   protect_inputs();
   try {
     const int code = dispatch(argc, argv);

@@ -57,8 +57,9 @@ Executor::Executor(const cl::Device& device)
 void Executor::build(size_t number, const Program& program, Reply& reply) {
   if (program.source.empty()) return;
   build_source(number, "", {program.source, program.options}, reply);
-  for (const auto& [label, source] : program.other_sources)
+  for (const auto& [label, source] : program.other_sources) {
     build_source(number, label + ':', {source, program.options}, reply);
+  }
 }
 
 void Executor::build_source(size_t number, const std::string& prefix, const Program& program,
@@ -96,6 +97,13 @@ Executor::Allocations Executor::allocate(const Job& job, bool guarded) {
   constexpr size_t kSlack = 1 << 20;
   Allocations allocations(job.memories.size());
   slabs_.resize(std::max(slabs_.size(), allocations.size()));
+  // Cases that are each large in another memory would otherwise add up.
+  for (size_t i = 0; i < slabs_.size(); ++i) {
+    const size_t wanted = i < job.memories.size() ? job.memories[i].bytes : 0;
+    if (slabs_[i]() != nullptr && slabs_[i].getInfo<CL_MEM_SIZE>() > 2 * wanted + 32 * kSlack) {
+      slabs_[i] = cl::Buffer();
+    }
+  }
   for (size_t i = 0; i < allocations.size(); ++i) {
     const Memory& memory = job.memories[i];
     Allocation& allocation = allocations[i];
