@@ -15,8 +15,9 @@ std::vector<std::string> settings(const Claim& claim, const Claim& from, std::st
                                   const char* finite) {
   std::vector<std::string> words;
   const auto add = [&](std::string_view key, auto Claim::*field) {
-    if (claim.*field != from.*field)
+    if (claim.*field != from.*field) {
       words.push_back(fmt::format(fmt::runtime(layout), key, name(claim.*field)));
+    }
   };
   add("accumulate", &Claim::accumulate);
   add("rounding", &Claim::rounding);
@@ -85,10 +86,12 @@ std::string describe(const Claim& claim) {
   if (claim.rounding == Rounding::truncate) text += ", truncated";
   if (claim.rounding == Rounding::toward_zero) text += ", toward zero";
   if (claim.inputs != Inputs::stored) text += fmt::format(", inputs as {}", name(claim.inputs));
-  if (claim.partials != Partials::wide)
+  if (claim.partials != Partials::wide) {
     text += fmt::format(", partials as {}", name(claim.partials));
-  if (claim.products != Products::wide)
+  }
+  if (claim.products != Products::wide) {
     text += fmt::format(", products as {}", name(claim.products));
+  }
   return claim.finite ? text + ", finite" : text;
 }
 

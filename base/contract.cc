@@ -32,8 +32,9 @@ void require_operands_fit(const Contract& contract) {
 
 std::string describe(const Contract& contract) {
   const Op op = contract.op;
-  if (contract.activation)
+  if (contract.activation) {
     return describe(contract.claim) + ", then " + option_text(contract.activation);
+  }
   if (!op->copies) return describe(contract.claim);
   return std::string(op->modes.empty() ? "bit for bit" : op->modes[contract.mode]);
 }

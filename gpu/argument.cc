@@ -38,9 +38,10 @@ std::string mismatch(const ArgumentSpec& argument, Storage storage, bool whole_s
   const ArgumentKind kind = argument.kind;
   const auto unless = [](bool fits, std::string wanted) { return fits ? "" : std::move(wanted); };
   const bool is_image = storage == Storage::image;
-  if (parameter.type == kImage1d)
+  if (parameter.type == kImage1d) {
     return unless(storage == Storage::image1d,
                   "an operand or a scratch buffer with storage = \"image1d\"");
+  }
   if (parameter.type.starts_with("image")) {
     return unless(is_image && parameter.type == "image2d_t",
                   "an operand with storage = \"image\", which is 2-D");
@@ -166,8 +167,9 @@ float as_passed(float scalar, const Parameter& parameter) {
 
 Argument evaluate(const ArgumentSpec& argument, const Parameter& parameter,
                   const Variables& variables, float alpha, float beta) {
-  if (argument.kind < ArgumentKind::local)
+  if (argument.kind < ArgumentKind::local) {
     return {argument.kind, argument.memory, {}, parameter.type == kImage1d};
+  }
   Argument result;
   if (argument.kind > ArgumentKind::value) {
     const float value = argument.kind == ArgumentKind::alpha ? alpha : beta;

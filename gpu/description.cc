@@ -119,8 +119,9 @@ class Reader {
       for (const auto& [key, node] : table_at(file_, list)) {
         const auto slot = scope_.slots.find(key.str());
         if (slot != scope_.slots.end() && is_optional(slot->second)) scope_.slots.erase(slot);
-        if (op->bias && key.str() == op->operands[*op->bias] && list != std::string("defines"))
+        if (op->bias && key.str() == op->operands[*op->bias] && list != std::string("defines")) {
           memories_[*op->bias].clear();
+        }
       }
     }
     for (const auto& [key, node] : table_at(file_, "defines")) {
@@ -180,8 +181,9 @@ class Reader {
         fail_at(table, fmt::format("an image cannot hold {}", name(spec.type)));
       }
       if (spec.zero_init && i + 1 != names.size()) fail_at(table, "only the output takes init");
-      if (table.contains("along") && contract_.op->bias != i)
+      if (table.contains("along") && contract_.op->bias != i) {
         fail_at(table, "only a bias takes along");
+      }
       const std::vector<std::string_view>& axes = contract_.op->axes.back();
       contract_.bias_by_row |= choice_at(table, "along", {axes[1], axes[0]}) == 1;
       contract_.operands.push_back(std::move(spec));
@@ -197,8 +199,9 @@ class Reader {
       kernel_.scratch.push_back(
           {memories_.back(), type_at(table), expression(required(table, "count"), scope_),
            is_zero_at(table, "init"), choice_at(table, "storage", {"buffer", "image1d"}) == 1});
-      if (kernel_.scratch.back().image1d && bit_width(type_at(table)) < 8)
+      if (kernel_.scratch.back().image1d && bit_width(type_at(table)) < 8) {
         fail_at(table, "an image holds elements of 8 bits or more");
+      }
     }
   }
 

@@ -30,8 +30,9 @@ std::string plain(std::string_view name) {
 std::vector<std::pair<std::string, std::string>> usual_names(Op op) {
   std::vector<std::pair<std::string, std::string>> names;
   const auto add = [&](const std::string& argument, std::string_view others) {
-    for (const std::string_view other : split(others, ' '))
+    for (const std::string_view other : split(others, ' ')) {
       names.emplace_back(plain(other), argument);
+    }
   };
   for (const auto& variable : scope_of(op).slots) add(variable.first, variable.first);
   for (const std::string_view operand : op->operands) add(std::string(operand), operand);
@@ -40,8 +41,9 @@ std::vector<std::pair<std::string, std::string>> usual_names(Op op) {
     add(operand + "_offset", fmt::format("offset{0} off{0} {0}off", operand));
     add(operand + "_stride", fmt::format("ld{0} {0}ld stride{0}", operand));
   }
-  for (const std::string_view aliases : op->aliases)
+  for (const std::string_view aliases : op->aliases) {
     add(std::string(split(aliases, ' ')[0]), aliases);
+  }
   return names;
 }
 
@@ -85,10 +87,12 @@ std::vector<std::string> guess_arguments(Op op, const std::vector<Parameter>& pa
   std::vector<std::string_view> operands;
   std::ranges::remove_copy_if(op->operands, std::back_inserter(operands), is_taken);
   // An operation with a C has a bias only if a name says so.
-  if (op->bias && (op->has_scalars || operands.size() > buffers.size()))
+  if (op->bias && (op->has_scalars || operands.size() > buffers.size())) {
     std::erase(operands, op->operands[*op->bias]);
-  for (size_t i = 0; i < buffers.size() && buffers.size() == operands.size(); ++i)
+  }
+  for (size_t i = 0; i < buffers.size() && buffers.size() == operands.size(); ++i) {
     arguments[buffers[i]] = operands[i];
+  }
   for (size_t i = 0; i < parameters.size(); ++i) {
     if (!arguments[i].empty()) continue;
     const bool is_offset = i > 0 && contains_ignoring_case(parameters[i].name, "offset") &&

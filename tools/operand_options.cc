@@ -45,8 +45,9 @@ void refuse_bits_among_floats(const Operands& operands, const Tensor& got = {}) 
     has_floats |= !is_integer(tensor.type);
     if (tensor.type == Type::u16) options += fmt::format(" --type {}=bf16", operand);
   };
-  for (size_t i = 0; i < operands.op->operands.size(); ++i)
+  for (size_t i = 0; i < operands.op->operands.size(); ++i) {
     see(operands.tensors[i], operands.op->operands[i]);
+  }
   see(got, "got");
   if (has_floats && !options.empty()) {
     throw Error("uint16 and floating-point arrays do not go together; for bits of bf16, give" +
@@ -129,8 +130,9 @@ Operands OperandOptions::read() {
     throw Error(fmt::format("{} needs --times N,C,H,W", name(op)));
   }
   if (op->has_times) operands.times = parse_times(times_);
-  if (!activation_.empty() && op->copies)
+  if (!activation_.empty() && op->copies) {
     throw Error(fmt::format("{} takes no --activation", name(op)));
+  }
   if (!activation_.empty()) operands.activation = parse_activation(activation_);
   if (!mode_.empty()) operands.mode = index_of(op->modes, mode_, "mode");
   for (const auto& [operand, source] : files_) {
@@ -141,8 +143,9 @@ Operands OperandOptions::read() {
   refuse_bits_among_floats(operands);
   b_is_vector_ = !files_.at("b").empty() && operands.tensors[1].shape.size() == 1;
   if (b_is_vector_) {
-    for (const size_t i : {size_t{1}, output_operand(op)})
+    for (const size_t i : {size_t{1}, output_operand(op)}) {
       operands.tensors[i] = as_column(operands.tensors[i]);
+    }
   }
   return operands;
 }

@@ -41,8 +41,9 @@ std::vector<Change> changes_to(const Contract& contract, std::span<const Verdict
     }
   }
   for (const Verdict* verdict : typical) {
-    if (verdict->activation)
+    if (verdict->activation) {
       add("activation = " + key_text(verdict->activation)).activation = verdict->activation;
+    }
   }
   if (contract.op->copies || contract.claim.accumulate == Accumulate::i32) return changes;
   const int output_bits = format_of(contract.operands[output_operand(contract.op)].type).precision;

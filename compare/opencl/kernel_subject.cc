@@ -71,8 +71,9 @@ class LaunchedSubject : public Subject {
     // arithmetic does. In the embedded one they may flush.
     const Device::Floats halves = computes_in_half_ ? own.f16 : Device::Floats{};
     Arithmetic arithmetic = Subject::arithmetic();
-    for (const ScratchSpec& scratch : kernel_->scratch)
+    for (const ScratchSpec& scratch : kernel_->scratch) {
       arithmetic.flush_f32 |= scratch.image1d && scratch.type == Type::f32;
+    }
     arithmetic.flush_f32 |= flush || !own.f32.subnormals;
     arithmetic.flush_f16 |= flush || own.is_embedded || !halves.subnormals;
     arithmetic.claim.finite |=

@@ -116,8 +116,9 @@ void summarise(FailureGroup& group) {
 
 std::string failure_kind(const Result& result) {
   if (result.status == Status::build_error) return "does not build";
-  if (!result.verdict)
+  if (!result.verdict) {
     return fmt::format("{} ({})", name(result.status), result.phase ? name(*result.phase) : "");
+  }
   switch (result.verdict->rule) {
     case Rule::launch:
       return "the driver refuses or aborts the launch";

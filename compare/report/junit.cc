@@ -16,8 +16,9 @@ void set(pugi::xml_node node, const char* key, const std::string& value) {
 
 // Of a result that did not pass.
 std::string outcome(const Result& result) {
-  if (result.status == Status::skip || result.status == Status::inconclusive || result.known)
+  if (result.status == Status::skip || result.status == Status::inconclusive || result.known) {
     return "skipped";
+  }
   return result.status == Status::fail ? "failure" : "error";
 }
 

@@ -59,12 +59,14 @@ Case case_for(const Operands& given, Case base) {
   }
   base.sizes = sizes_of(whole);
   const Stack stack = given.op->is_stacked ? as_product(whole).stack : Stack();
-  if (stack.axes.size() > kStackAxes)
+  if (stack.axes.size() > kStackAxes) {
     throw Error("a kernel takes at most two leading axes, batch and heads");
+  }
   for (size_t axis = 0; axis < stack.axes.size(); ++axis) {
     for (const size_t side : {0, 1}) {
-      if (!tensors[side].empty())
+      if (!tensors[side].empty()) {
         base.stacks[side].repeats[axis] = int64_t(stack.axes[axis].repeats[side]);
+      }
     }
   }
   return base;

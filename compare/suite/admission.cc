@@ -105,8 +105,9 @@ std::optional<Case> mend_alignment(const Contract& contract, const Case& test,
     Case candidate = test;
     for (size_t slot = 0; slot < kSlotCount; ++slot) {
       if (!slots[slot] || !is_movable(slot)) continue;
-      if (const int64_t excess = variables_of(contract, candidate)[slot] % unit; excess != 0)
+      if (const int64_t excess = variables_of(contract, candidate)[slot] % unit; excess != 0) {
         candidate = moved(contract, candidate, slot, unit - excess).value_or(candidate);
+      }
     }
     if (satisfies(contract, candidate, broken, kept)) return candidate;
   }
@@ -119,8 +120,9 @@ std::optional<Case> mend(const Contract& contract, const Case& test, const Expre
                          const std::vector<const Expression*>& kept) {
   const SlotSet slots = broken.slots();
   if (const auto mended = mend_scalars(contract, test, broken, kept)) return mended;
-  if (SlotSet(slots).reset(kAlphaSlot).reset(kBetaSlot).reset(kComputeUnitsSlot).none())
+  if (SlotSet(slots).reset(kAlphaSlot).reset(kBetaSlot).reset(kComputeUnitsSlot).none()) {
     return std::nullopt;
+  }
   const Variables start = variables_of(contract, test);
   for (int64_t distance = 1; distance <= kMaxMove; ++distance) {
     std::optional<Case> best;

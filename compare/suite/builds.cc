@@ -56,17 +56,20 @@ std::optional<Case> moved_to(const std::set<Key>& kept, const Contract& contract
   std::vector<size_t> axes;
   for (size_t axis = 0; axis < kMaxSizes && axes.size() < 3; ++axis) {
     if (std::ranges::any_of(contract.build_keys,
-                            [&](const Expression& e) { return e.slots()[axis]; }))
+                            [&](const Expression& e) { return e.slots()[axis]; })) {
       axes.push_back(axis);
+    }
   }
   for (int64_t step = 0; step < int64_t(std::pow(kReach, axes.size())); ++step) {
     Sizes sizes = test.sizes;
-    for (int64_t rest = step; const size_t axis : axes)
+    for (int64_t rest = step; const size_t axis : axes) {
       sizes[axis] += std::exchange(rest, rest / kReach) % kReach;
+    }
     const Case other = resized(contract, test, sizes);
     if (work(sizes) <= 4 * work(test.sizes) + 1e4 && misfit(contract, other).empty() &&
-        kept.contains(key_of(contract, other)))
+        kept.contains(key_of(contract, other))) {
       return other;
+    }
   }
   return std::nullopt;
 }
@@ -78,8 +81,9 @@ std::string limit_builds(Suite suite, const Contract& contract, Random random,
   if (contract.build_keys.empty()) return "";
   std::map<Key, uint32_t> ranks;  // Of equally good builds, any may be kept.
   for (const Case& test : cases) {
-    if (misfit(contract, test).empty())
+    if (misfit(contract, test).empty()) {
       ranks.emplace(key_of(contract, test), random[ranks.size()].bits());
+    }
   }
   const size_t most = suite == Suite::quick ? kQuickBuilds : kFullBuilds;
   if (ranks.size() <= most) return "";

@@ -214,8 +214,9 @@ class Coverer {
       other.gain = gains[j];
       other.cost = cost + slope * double(levels[j] - from);
       if (other.cost > most_cost_) break;
-      if (other.beats(best) && (!stays_inside || space_.admits(sizes_of(other.choice))))
+      if (other.beats(best) && (!stays_inside || space_.admits(sizes_of(other.choice)))) {
         best = other;
+      }
     }
     if (best.choice[factor] != before) move_to(factor, best.choice[factor]);
   }
@@ -267,8 +268,9 @@ class Coverer {
 std::vector<Point> cover(const Space& space, std::span<const Sizes> known,
                          const CoverOptions& options, Random random) {
   Coverer coverer(space, options, random);
-  for (const Sizes& sizes : known)
+  for (const Sizes& sizes : known) {
     coverer.note({sizes.begin(), sizes.begin() + std::ssize(space.axes())});
+  }
   return coverer.run();
 }
 

@@ -72,8 +72,9 @@ class Drawing {
     CoverOptions options{(is_quick_ ? design_.quick_budget : design_.full_budget) / share,
                          is_quick_ ? 1024U : 2048U, trait_factors(contract_)};
     if (contract_.compiles_for_shapes && is_quick_) {
-      for (const Expression& length : contract_.op->shapes.back())
+      for (const Expression& length : contract_.op->shapes.back()) {
         options.shaping |= length.slots();
+      }
       options.most_shapes = 64 / share + 1;
     }
     const size_t axes = design_.axes.size();
@@ -121,8 +122,9 @@ std::vector<Drawn> draw_shapes(Suite suite, const Contract& contract, std::span<
                     {},
                     contract.alpha.swept,
                     contract.compiles_for_shapes};
-  for (const Factor& trait : trait_factors(contract))
+  for (const Factor& trait : trait_factors(contract)) {
     question.trait_levels.push_back(trait.levels.size());
+  }
   // The variants of a file, and most plain kernels, ask the same.
   constexpr size_t kRemembered = 16;
   static std::mutex mutex;

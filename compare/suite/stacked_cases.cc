@@ -101,8 +101,9 @@ StackSizes draw_sizes(const Contract& contract, double most, Random random) {
     int64_t size = may_be_one
                        ? pick(random[axis], {1, 2, 3, 4, 6})
                        : pick(random[axis], {2, 3, 4, 5, 6, 8, 9, 12, 16, 17, 32, 33, 64, 67});
-    while (size > 3 - 2 * int{may_be_one} && double(size * sizes[1 - axis]) > most)
+    while (size > 3 - 2 * int{may_be_one} && double(size * sizes[1 - axis]) > most) {
       size = (size + 1) / 2;
+    }
     sizes[axis] = size;
   }
   return sizes;
@@ -132,8 +133,9 @@ std::vector<Case> stacked_cases(Suite suite, const Contract& contract, std::span
     const Case& test = plain[i];
     const double cost = matrix_cost(test);
     // Far offsets and strides are dear in a stack.
-    if (std::max(std::ranges::max(test.offsets), std::ranges::max(test.strides)) > 1 << 15)
+    if (std::max(std::ranges::max(test.offsets), std::ranges::max(test.strides)) > 1 << 15) {
       continue;
+    }
     const bool tells_matrices_apart =
         test.data == Data::exact && test.sizes[2] > 1 && test.alpha != 0.0F;
     if (tells_matrices_apart && (least == nullptr || cost < matrix_cost(*least))) least = &test;
@@ -143,14 +145,16 @@ std::vector<Case> stacked_cases(Suite suite, const Contract& contract, std::span
     if (const auto drawn = stacked(contract, test, sizes, random[i][1])) cases.push_back(*drawn);
   }
   for (const StackSizes& sizes : tall_stacks(contract, random)) {
-    if (least == nullptr || matrix_cost(*least) * double(sizes[0] * sizes[1]) > scale * kTallCost)
+    if (least == nullptr || matrix_cost(*least) * double(sizes[0] * sizes[1]) > scale * kTallCost) {
       continue;
+    }
     // With a matrix of its own for each, and then as drawn.
     Case own = *least;
     std::ranges::copy(sizes, &own.sizes[plain_sizes(contract.op)]);
     if (misfit(contract, own).empty()) cases.push_back(own);
-    if (const auto drawn = stacked(contract, *least, sizes, random[sizes[0]][sizes[1]]))
+    if (const auto drawn = stacked(contract, *least, sizes, random[sizes[0]][sizes[1]])) {
       cases.push_back(*drawn);
+    }
   }
   return cases;
 }

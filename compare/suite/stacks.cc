@@ -42,8 +42,9 @@ std::optional<Case> with_stack_moved(const Contract& contract, Case test, size_t
   for (size_t i = 0; i < contract.operands.size(); ++i) {
     for (size_t axis = 0; axis < kStackAxes; ++axis) {
       int64_t& size = test.sizes[plain_sizes(contract.op) + axis];
-      if (slot == repeat_slot(i, axis))
+      if (slot == repeat_slot(i, axis)) {
         size = int64_t(round_up(size, test.stacks[i].repeats[axis] = value));
+      }
       if (slot == stack_stride_slot(i, axis)) test.stacks[i].strides[axis] = value;
     }
   }

@@ -80,8 +80,9 @@ class Gatherer {
   }
 
   void add_stacks() {
-    for (const Case& test : stacked_cases(suite_, contract_, cases_, Random(seed_)[1004]))
+    for (const Case& test : stacked_cases(suite_, contract_, cases_, Random(seed_)[1004])) {
       keep(test);
+    }
   }
 
   SuiteCases take(const std::vector<Draft>& drafts) {
@@ -135,8 +136,9 @@ SuiteCases suite_cases(Suite suite, const Contract& contract, uint64_t seed) {
   }
   gatherer.add_stacks();
   const Data sharpest = behaviour.design.data[0];
-  for (const Case& test : far_cases(contract, sharpest, seed, Random(seed)[1002]))
+  for (const Case& test : far_cases(contract, sharpest, seed, Random(seed)[1002])) {
     gatherer.keep(test);
+  }
   return gatherer.take(drafts);
 }
 

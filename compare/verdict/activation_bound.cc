@@ -48,8 +48,9 @@ void ActivationBound::carry(double sum, double& error, double& scale, double& ab
     const double steepest = std::max(gain(least), gain(most)), size = -least * gain(least);
     const bool is_exact =
         error == 0 && slope_slip_ == 0 && slip_of(size, sums_) == 0 && size >= sums_.min_normal();
-    if (!is_exact && std::isfinite(size))
+    if (!is_exact && std::isfinite(size)) {
       own = size * (slope_slip_ + unit_ * (1 + slope_slip_)) + underflow_;
+    }
     error *= steepest;
     absolute *= steepest;
     scale *= gain(sum);

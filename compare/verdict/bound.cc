@@ -77,8 +77,9 @@ Bound::Bound(const Problem& problem, const Arithmetic& arithmetic, Type output)
   underflow_ *= std::max(1.0, alpha);
   if (beta != 0) addends_.push_back({product_.c, beta});
   if (product_.has_bias()) addends_.push_back({product_.spread_bias(), 1});
-  for (const Addend& addend : addends_)
+  for (const Addend& addend : addends_) {
     underflow_ += slip(0, addend.values.type) * std::max(1.0, addend.scalar);
+  }
   rows_ = describe(problem.magnitudes.rows, product_.a.type);
   cols_ = describe(problem.magnitudes.cols, product_.b.type);
   const auto slips = [](const Lines& lines) { return std::ranges::max(lines.slip) > 0; };
@@ -234,8 +235,9 @@ Allowance Bound::at(size_t row, size_t col) const {
 Excuse Bound::excuse(size_t row, size_t col, double got) const {
   if (!product_.activation) return excuse_sum(row, col, got);
   std::vector<double> sums = activation_.sums_behind(got);
-  if (!output_.has_specials && std::abs(got) == output_.max)
+  if (!output_.has_specials && std::abs(got) == output_.max) {
     sums.push_back(NAN);  // As it is stored.
+  }
   Excuse best = Excuse::none;
   for (const double sum : sums) {
     const Excuse own = excuse_sum(row, col, sum);
@@ -278,14 +280,16 @@ Excuse Bound::excuse_sum(size_t row, size_t col, double got) const {
                              arithmetic_.rounds_toward_zero(format_of(Type::f16)) ||
                              claim().finite || (input_overflows && narrows_) ||
                              !output_.has_specials;
-  if (fits_overflow && (input_overflows || (sum_overflows && !std::isfinite(expected))))
+  if (fits_overflow && (input_overflows || (sum_overflows && !std::isfinite(expected)))) {
     return Excuse::granted;
+  }
   // A factor that underflows to zero turns an infinite term into NaN.
   const bool may_be_nan =
       std::isnan(expected) ||
       (std::isinf(expected) && rows_.slip[a_line] + cols_.slip[first_b_line + col] > 0);
-  if (!std::isfinite(expected))
+  if (!std::isfinite(expected)) {
     return got == expected || (may_be_nan && std::isnan(got)) ? Excuse::granted : Excuse::none;
+  }
 
   // How far the exact result lies in the direction of the overflow.
   const double output = product_.activation(expected);

@@ -73,8 +73,9 @@ double error_of(const Cut& cut, const Terms& terms) {
 int bits_that_predict(const Product& product, Outputs outputs) {
   std::vector<std::pair<SampledOutput, Terms>> witnesses;
   for (const SampledOutput& output : outputs) {
-    if (output.tolerance >= 0)
+    if (output.tolerance >= 0) {
       witnesses.emplace_back(output, terms_of(product, output.row, output.col));
+    }
   }
   for (int bits = kUncut - 1; bits > 1 && witnesses.size() >= kLeastWitnesses; --bits) {
     for (const bool truncate : {false, true}) {
@@ -201,8 +202,9 @@ bool follows_half_products(const Product& product, Outputs outputs, pthreadpool_
   const auto predict = [bits = format_of(Type::f16).precision](const Terms& terms,
                                                                const SampledOutput&, size_t) {
     double change = 0;
-    for (size_t t = 0; t < terms.size(); ++t)
+    for (size_t t = 0; t < terms.size(); ++t) {
       change += round_bits(terms.a[t] * terms.b[t], bits, false) - terms.a[t] * terms.b[t];
+    }
     return terms.alpha * change;
   };
   const Fit found = fit(seen_errors(outputs), errors_of(product, outputs, 1, pool, predict)[0]);

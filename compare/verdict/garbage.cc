@@ -22,8 +22,9 @@ bool zeros_would_pass(const Problem& problem, const Bound& bound, const Tensor& 
     const size_t index = scattered(i, got.count()), row = index / expected.cols,
                  col = index % expected.cols;
     if (std::abs(expected.at(row, col)) > bound.at(row, col).total &&
-        bound.excuse(row, col, 0) == Excuse::none)
+        bound.excuse(row, col, 0) == Excuse::none) {
       return false;
+    }
   }
   const Tensor zeros = make_tensor(got.type, got.shape);
   std::ranges::fill(zeros.bytes(), std::byte{});

@@ -102,8 +102,9 @@ Verdict judge(const Problem& problem, const Arithmetic& arithmetic, const Tensor
   const std::vector<size_t> unwritten = unwritten_among(scan.wrong, got, options.poison);
   std::vector<size_t> shown = unwritten;
   if (shown.empty()) {
-    for (const auto& entry : (scan.wrong.empty() ? scan.worst : scan.worst_wrong).top())
+    for (const auto& entry : (scan.wrong.empty() ? scan.worst : scan.worst_wrong).top()) {
       shown.push_back(entry.second);
+    }
   }
   shown.resize(std::min(shown.size(), Ranking::kSize));
   for (const size_t index : shown) verdict.worst.push_back(element_at(expected, got, index));
@@ -139,8 +140,9 @@ Verdict judge(const Problem& problem, const Arithmetic& arithmetic, const Tensor
       violation.rule == Rule::accuracy || (violation.rule == Rule::bound && !violation.cause);
   if (bound && (is_imprecise || options.thorough)) {
     measure_accuracy(problem, *bound, got.matrix(), scan.survey, pool, verdict);
-    if (is_imprecise && !violation.cause)
+    if (is_imprecise && !violation.cause) {
       violation.cause = likeness(problem, *bound, got.matrix(), scan.survey, pool, verdict);
+    }
     if (violation.cause.fault == Fault::inputs_cut) verdict.input_bits = violation.cause.bits;
   }
   if (violation) put_into_words(violation, options.second_run, verdict);

@@ -73,7 +73,7 @@ std::optional<std::string> options_that_fit(const Problem& problem,
   std::vector<Weakening> steps = weakenings(claim);
   // Few outputs show no cut by its shape, and so its size has the first word.
   if (got.count() < kCutSample) {
-    std::ranges::stable_partition(steps, [&](const Weakening& step) {
+    std::stable_partition(steps.begin(), steps.end(), [&](const Weakening& step) {
       return step.claim.inputs != claim.inputs && std::abs(step.bits - failure.cause_bits) <= 1;
     });
   }
@@ -82,8 +82,9 @@ std::optional<std::string> options_that_fit(const Problem& problem,
     const bool adds_lean =
         step.claim.rounding == Rounding::toward_zero && claim.rounding != Rounding::toward_zero;
     if ((adds_lean && !leans) ||
-        !describes(step, claim, failure, as_product(problem.operands), got.type))
+        !describes(step, claim, failure, as_product(problem.operands), got.type)) {
       continue;
+    }
     for (Arithmetic arithmetic : tried) {
       const Rounding rounding = std::max(arithmetic.claim.rounding, step.claim.rounding);
       arithmetic.claim = step.claim;
@@ -95,8 +96,9 @@ std::optional<std::string> options_that_fit(const Problem& problem,
     if (failure.fault == Fault::flushed) candidates.push_back({arithmetic.claim, true, true});
   }
   for (const Arithmetic& candidate : candidates) {
-    if (judge(problem, candidate, got, pool).passed())
+    if (judge(problem, candidate, got, pool).passed()) {
       return as_options(candidate.claim) + (candidate.flush_f32 ? " --flush" : "");
+    }
   }
   return std::nullopt;
 }
@@ -135,8 +137,9 @@ void explain_as_bits(const Operands& operands, const Tensor& got, pthreadpool_t 
   const auto is_other = [](const Tensor& tensor) {
     return !tensor.empty() && tensor.type != Type::u16;
   };
-  if (operands.op->copies || is_other(got) || std::ranges::any_of(operands.tensors, is_other))
+  if (operands.op->copies || is_other(got) || std::ranges::any_of(operands.tensors, is_other)) {
     return;
+  }
   const Arithmetic loosest{{.rounding = Rounding::truncate, .partials = Partials::bf16}};
   for (const Type type : kHalves) {
     Operands floats = operands;
@@ -151,8 +154,9 @@ void explain_as_bits(const Operands& operands, const Tensor& got, pthreadpool_t 
     if (!judge(problem, loosest, values, pool).passed()) continue;
     const Arithmetic usual[] = {{}, {{.rounding = Rounding::truncate}}};
     const Verdict verdict = judge_by_any(problem, usual, values, pool);
-    if (verdict.passed() || !verdict.remedy.empty())
+    if (verdict.passed() || !verdict.remedy.empty()) {
       failure.remedy = trim(fmt::format("{}--type got={} {}", options, name(type), verdict.remedy));
+    }
     return set_cause({Fault::saved_as_bits, {std::string(name(type))}}, failure);
   }
 }
@@ -186,8 +190,9 @@ Verdict judge_by_any(const Problem& problem, std::span<const Arithmetic> tried, 
     Problem other = problem;
     other.operands.activation = verdict.activation;
     other.expected = activated(problem.sums, verdict.activation, pool);
-    if (first_fit(other, tried, got, pool).passed())
+    if (first_fit(other, tried, got, pool).passed()) {
       verdict.remedy = "--activation " + option_text(verdict.activation);
+    }
   } else if (!problem.rounds()) {
     explain_as_bits(problem.operands, got, pool, verdict);
   } else if (!explain_as_widened(problem, tried, got, pool, verdict)) {

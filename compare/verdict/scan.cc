@@ -197,8 +197,9 @@ Scan scan_rounded(const Problem& problem, const Bound& bound, const Tensor& got,
               if (excuse == Excuse::if_sums_overflow) scan.overflowed.push_back(first + j);
               // The right infinity or NaN needs no excuse, and nor does a NaN that an activation
               // took.
-              if (std::isnan(expected[j]) && bound.activation().may_come_of_nan(values[j]))
+              if (std::isnan(expected[j]) && bound.activation().may_come_of_nan(values[j])) {
                 values[j] = NAN;
+              }
               scan.excused += uint64_t{std::abs(ulp_error(values[j], expected[j], got.type)) > 1};
               judged[j] = NAN;
             }

@@ -25,8 +25,9 @@ std::string headline(const Verdict& verdict) {
     return wrapped("FAIL: ", "not as claimed, but it passes with " + verdict.remedy) +
            wrapped("  reason    ", explanation(bare));
   }
-  if (!verdict.passed())
+  if (!verdict.passed()) {
     return wrapped(verdict.failed() ? "FAIL: " : "INCONCLUSIVE: ", explanation(verdict));
+  }
   const uint64_t count = verdict.metrics.count;
   return wrapped("PASS: ",
                  verdict.excused == 0

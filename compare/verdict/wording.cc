@@ -133,9 +133,10 @@ std::string describe(const Breach& b) {
 }
 
 std::string inaccuracy(const Violation& v) {
-  if (v.region == Region::overflow)
+  if (v.region == Region::overflow) {
     return fmt::format("the output at [{}, {}] overflows, though no legal order comes near to that",
                        v.row, v.col);
+  }
   if (v.times == 0) return "output by output, the error is what narrower inputs would cause";
   constexpr std::string_view kRegions[] = {"RMS error", "error in row {0}", "error in column {1}",
                                            "error at [{0}, {1}]"};

@@ -187,8 +187,9 @@ TEST(Coverage, DrawsInsideARange) {
   EXPECT_EQ(*depths.begin(), 128);
   EXPECT_EQ(*depths.rbegin(), 256);
   EXPECT_LT(depths.count(128) + depths.count(256), depths.size() / 3);
-  for (int64_t k = 128; k < 192; ++k)
+  for (int64_t k = 128; k < 192; ++k) {
     EXPECT_TRUE(depths.contains(k) || depths.contains(k + 64)) << k;
+  }
 }
 
 TEST(Coverage, GivesEachRegionItsEdgesAndRemainders) {

@@ -24,10 +24,12 @@ Scene random_scene(std::mt19937& random) {
   Recipe recipe = random_recipe(random);
   recipe.data = static_cast<Data>(random() % static_cast<int>(Data::index));
   if (one_in(40)) recipe.sizes[2] = any_of(random, {8192, 20001, 32768});
-  if (recipe.op->has_scalars && one_in(2))
+  if (recipe.op->has_scalars && one_in(2)) {
     recipe.alpha = any_of(random, {0.70710677F, -1e-3F, 0.0F, 517.3F});
-  if (recipe.op->has_scalars && one_in(2))
+  }
+  if (recipe.op->has_scalars && one_in(2)) {
     recipe.beta = any_of(random, {1.3247179F, -1e-3F, 517.3F});
+  }
   const bool flush = one_in(4);
   Arithmetic arithmetic{recipe.claim, flush, flush};
   arithmetic.claim.rounding = any_of(
@@ -58,8 +60,9 @@ Method random_method(std::mt19937& random, const Arithmetic& arithmetic) {
                 coin(),
                 any_of<size_t>(random, {1, 1, 2, 5, 12, kMaxParts}),
                 coin()};
-  if (arithmetic.claim.rounding != Rounding::nearest)
+  if (arithmetic.claim.rounding != Rounding::nearest) {
     method.core = any_of(random, {TensorCore{}, kVolta, kTuring, kAmpere, kHopper});
+  }
   return method;
 }
 
@@ -90,8 +93,9 @@ std::vector<double> values_of(const Tensor& tensor) {
 
 Tensor tensor_of(const std::vector<double>& values, Type type, const Shape& shape) {
   Tensor tensor = make_tensor(type, shape);
-  for (size_t i = 0; i < values.size(); ++i)
+  for (size_t i = 0; i < values.size(); ++i) {
     store_bits(tensor.data(), type, i, encode(type, values[i]));
+  }
   return tensor;
 }
 

@@ -137,8 +137,9 @@ TEST(Shard, IsDisjointBalancedAndStable) {
         make_plan(implementations_of(select_kernels(kernels, operations())), {.shard = {index, 5}});
     std::set<std::string> cases;
     for (const Task& task : plan.tasks) {
-      if (plan.kernels[task.kernel].record.name == "gemm_f32_tiled")
+      if (plan.kernels[task.kernel].record.name == "gemm_f32_tiled") {
         cases.insert(to_string(task.test));
+      }
     }
     return cases;
   };

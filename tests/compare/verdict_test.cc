@@ -31,8 +31,9 @@ TEST(Data, ExactKindsLeaveNoTolerance) {
     const size_t output = output_operand(recipe.op);
     if (recipe.data != Data::exact) recipe.types[output] = Type::f32;
     // So do narrow partials and products.
-    if (recipe.data != Data::exact)
+    if (recipe.data != Data::exact) {
       recipe.claim = {recipe.claim.accumulate, {}, recipe.claim.inputs};
+    }
     const Problem problem = solve(generate(recipe, nullptr), nullptr);
     const Verdict verdict =
         judge(problem, {recipe.claim}, round_to(problem.expected, recipe.types[output], nullptr),

@@ -25,10 +25,12 @@ Activation clamp_of_outputs(const Inquiry& inquiry) {
   }
   Activation clamp;
   const Activation& declared = inquiry.product.activation;
-  if (least == declared.low || !inquiry.all([&](auto& w) { return w.got != least; }))
+  if (least == declared.low || !inquiry.all([&](auto& w) { return w.got != least; })) {
     clamp.low = float(least);
-  if (most == declared.high || !inquiry.all([&](auto& w) { return w.got != most; }))
+  }
+  if (most == declared.high || !inquiry.all([&](auto& w) { return w.got != most; })) {
     clamp.high = float(most);
+  }
   return least < most ? clamp : Activation{};
 }
 
@@ -49,8 +51,9 @@ bool suits_the_rest(const Inquiry& inquiry, const Activation& activation) {
                  got = inquiry.got.at(i / sums.cols, i % sums.cols);
     const double slack =
         inquiry.bound == nullptr ? 0 : inquiry.bound->at(i / sums.cols, i % sums.cols).total;
-    if (std::abs(got - activation(sum)) > std::abs(got - inquiry.product.activation(sum)) + slack)
+    if (std::abs(got - activation(sum)) > std::abs(got - inquiry.product.activation(sum)) + slack) {
       return false;
+    }
   }
   return true;
 }
@@ -65,13 +68,14 @@ Cause other_activation(const Inquiry& inquiry) {
     const Fault fault = declared                      ? Fault::other_activation
                         : other == Activation::relu() ? Fault::relu
                                                       : Fault::activation_undeclared;
-    const Cause cause{
+    Cause cause{
         .fault = fault, .names = {option_text(other), option_text(declared)}, .activation = other};
     const bool applies =
         other && other != declared && (inquiry.bound != nullptr || other == Activation::relu());
     if (inquiry.first_of({{cause, applies, &Witness::expected}}, other) &&
-        suits_the_rest(inquiry, other))
+        suits_the_rest(inquiry, other)) {
       return cause;
+    }
   }
   return {};
 }
@@ -87,7 +91,7 @@ Cause activation_fault(const Inquiry& inquiry) {
   const auto before_c = [&](const Witness& w) { return declared(w.sum()) + w.addend(); };
   // Outputs may lack it everywhere, or only where they are wrong. The second is also what another
   // activation with a corner less looks like.
-  const Cause missing =
+  Cause missing =
       inquiry.first_of({{{Fault::activation_missing}, bool(declared), &Witness::expected}}, {});
   if (missing && suits_the_rest(inquiry, {})) return missing;
   if (Cause early = inquiry.first_of(

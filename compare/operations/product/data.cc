@@ -37,8 +37,9 @@ void fill_floats(const Recipe& recipe, size_t operand, const Tensor& tensor, pth
                    data.fill_factor({operand, along_k ? row : col, along_k ? col : row, along_k},
                                     {values, count});
                  } else {
-                   for (uint32_t i = 0; i < count; ++i)
+                   for (uint32_t i = 0; i < count; ++i) {
                      values[i] = float(data.addend(recipe.op->bias == operand, row, col + i));
+                   }
                  }
                  narrow({values, count}, tensor.type, tensor.data(), index);
                });

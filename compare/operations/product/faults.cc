@@ -187,8 +187,9 @@ class ProductInquiry : Inquiry {
     }
     if (bound == nullptr) return {};
     std::vector<SampledOutput> outputs;
-    for (const Witness& w : witnesses)
+    for (const Witness& w : witnesses) {
       outputs.push_back({w.row, w.col, w.got_sum, w.expected, 0, 0, 0, w.tolerance});
+    }
     const CutInputs cut = detect_cut_inputs(product, bound->arithmetic(), outputs, nullptr);
     // With one term, cutting a factor and cutting the product look the same.
     return first_of(
@@ -197,8 +198,9 @@ class ProductInquiry : Inquiry {
 
   [[nodiscard]] Cause sums() const {
     double widest = 1;
-    for (const Witness& w : witnesses)
+    for (const Witness& w : witnesses) {
       widest = std::max(widest, std::abs(w.got) / quantum(std::abs(w.got)));
+    }
     const int bits = std::ilogb(widest) + 1;
     const bool near = all([&](const Witness& w) {
       return std::abs(w.got - w.expected) <

@@ -93,8 +93,9 @@ Behaviour behaviour_timing(std::vector<Sizes> timed) {
 
 Operation gemm_operation() {
   std::vector<Sizes> squares;
-  for (int64_t size = 64; size <= 4096; size *= 2)
+  for (int64_t size = 64; size <= 4096; size *= 2) {
     squares.push_back(make_sizes({size, size, size}));
+  }
   static const Behaviour kBehaviour = behaviour_timing(squares);
   return {.name = "gemm",
           .sizes = {"m", "n", "k", "batch", "heads"},

@@ -100,8 +100,9 @@ std::vector<Data> data_for(Suite suite, const Contract& contract, const Sizes& s
   } else if (turn % 2 == 0) {
     kinds.push_back(kOthers[(turn + 3) % std::size(kOthers)]);
   }
-  if (turn % 4 == 1 && (contract.alpha.swept || contract.beta.swept))
+  if (turn % 4 == 1 && (contract.alpha.swept || contract.beta.swept)) {
     kinds.push_back(Data::scalars);
+  }
   if (turn % 4 == 3 && (contract.beta.swept || contract.beta.value != 0 || contract.has_bias)) {
     kinds.push_back(Data::addend);
   }

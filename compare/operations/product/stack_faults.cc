@@ -62,8 +62,9 @@ Cause with_swapped_axes(const Inquiry& inquiry, unsigned sides, const std::strin
       return stack.source(side, (sides >> side & 1) != 0 ? swapped : matrix);
     };
     if (Cause found = inquiry.first_of(
-            {{{Fault::swapped_axes, {factors}}, true, made_from(inquiry.product, choose)}}))
+            {{{Fault::swapped_axes, {factors}}, true, made_from(inquiry.product, choose)}})) {
       return found;
+    }
   }
   return {};
 }
