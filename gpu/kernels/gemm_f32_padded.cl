@@ -1,12 +1,14 @@
-// C = alpha A B + beta C in three stages: pad A and B to whole blocks, multiply with no test for
-// edges, and copy the real part of the product out.
+// C = alpha A B + beta C in three stages: pad A and B to whole blocks, multiply whole blocks
+// only, and copy the real part of the product out.
 typedef float Padded;
 #include "pad.h"
 
 // A work-item makes ROWS x 8 outputs.
 KERNEL(GROUP_COLS / 8, GROUP_ROWS / ROWS)
-void multiply(global const float* a, global const float8* b, global float8* product, int n, int k) {
+void multiply(global const float* a, global const float8* b, global float8* product, int m, int n,
+              int k) {
   const size_t first_row = get_global_id(1) * ROWS, block = get_global_id(0), blocks = n / 8;
+  if (first_row >= m || block >= blocks) return;
   float8 sums[ROWS];
   UNROLL for (int i = 0; i < ROWS; ++i) sums[i] = 0;
   for (int term = 0; term < k; ++term) {
