@@ -1,5 +1,7 @@
 #include "ulpscope/gpu/worker/executor.h"
 
+#include <malloc.h>
+
 #include <algorithm>
 
 #include "ulpscope/base/placement.h"
@@ -122,6 +124,7 @@ Executor::Allocations Executor::allocate(const Job& job, bool guarded) {
       cl::Buffer& slab = memory.folding ? own : slabs_[i];
       if (slab() == nullptr || slab.getInfo<CL_MEM_SIZE>() < needed) {
         slab = cl::Buffer();
+        malloc_trim(0);  // What a compiler has freed would add to the peak.
         slab = make_buffer(std::min(needed + slack * 4, max_allocation_));
       }
       const cl_buffer_region region{slack + memory.guard, memory.device_bytes()};
