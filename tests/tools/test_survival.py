@@ -222,3 +222,11 @@ def test_resume_after_a_finished_run_starts_afresh_if_the_kernel_changed(report,
     assert Path("out.journal").exists() == bool(fault)
     gemm_kernel("plain", PLAIN_LOOP)
     assert "PASS: 3 passed" in ulpscope(*arguments, env=env).out
+
+
+def test_a_crash_is_shrunk():
+    kernel = gemm_kernel(
+        "fatal", PLAIN_LOOP + "if (k > 5 && n > 2) *(volatile global float*)8 = 1;"
+    )
+    (result,) = run(kernel, "gemm/m=40/n=33/k=70", more=["--shrink-time", "200"]).results
+    assert result["status"] == "crash" and result["smallest"].startswith("gemm/m=1/n=3/k=6/")
