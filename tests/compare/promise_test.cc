@@ -66,6 +66,11 @@ Method random_method(std::mt19937& random, const Arithmetic& arithmetic) {
   return method;
 }
 
+Tensor legal_result(const Problem& problem, const Scene& scene, std::mt19937& random) {
+  return result_of(problem, scene.output(),
+                   Computer(scene.arithmetic.claim, random_method(random, scene.arithmetic)));
+}
+
 TEST(Promise, NoLegalMethodFails) {
   int passes = 0;
   const int count = trials(4000);
@@ -73,9 +78,7 @@ TEST(Promise, NoLegalMethodFails) {
     std::mt19937 random(trial);
     const Scene scene = random_scene(random);
     const Problem problem = solve(generate(scene.recipe, nullptr), nullptr);
-    const Tensor got =
-        result_of(problem, scene.output(),
-                  Computer(scene.arithmetic.claim, random_method(random, scene.arithmetic)));
+    const Tensor got = legal_result(problem, scene, random);
     const Verdict verdict = judge(problem, scene.arithmetic, got, nullptr);
     EXPECT_FALSE(verdict.failed()) << scene.text(trial) << explanation(verdict)
                                    << testing::PrintToString(element_lines(verdict));
@@ -153,9 +156,7 @@ TEST(Promise, AFaultOfTheDetectableSizeIsCaught) {
     std::mt19937 random(trial);
     const Scene scene = random_scene(random);
     const Problem problem = solve(generate(scene.recipe, nullptr), nullptr);
-    const Tensor got =
-        result_of(problem, scene.output(),
-                  Computer(scene.arithmetic.claim, random_method(random, scene.arithmetic)));
+    const Tensor got = legal_result(problem, scene, random);
     const Verdict verdict = judge(problem, scene.arithmetic, got, nullptr, {.thorough = true});
     EXPECT_EQ(verdict.rule, judge(problem, scene.arithmetic, got, nullptr).rule)
         << scene.text(trial);
