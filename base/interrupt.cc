@@ -1,7 +1,6 @@
 #include "ulpscope/base/interrupt.h"
 
 #include <atomic>
-#include <csignal>
 #include <initializer_list>
 
 namespace ulpscope {
@@ -19,6 +18,19 @@ void catch_interrupts() {
     const bool under_nohup = number == SIGHUP && old.sa_handler == SIG_IGN;
     if (!under_nohup) sigaction(number, &action, nullptr);
   }
+}
+
+DeferredInterrupt::DeferredInterrupt() {
+  struct sigaction action = {};
+  action.sa_handler = [](int number) { noted_signal = number; };
+  action.sa_flags = SA_RESTART;
+  sigaction(SIGINT, nullptr, &old_);
+  if (old_.sa_handler != SIG_IGN) sigaction(SIGINT, &action, nullptr);
+}
+
+DeferredInterrupt::~DeferredInterrupt() {
+  sigaction(SIGINT, &old_, nullptr);
+  if (const int number = noted_signal.exchange(0); number != 0) std::raise(number);
 }
 
 int interrupt_signal() { return noted_signal; }

@@ -1,6 +1,7 @@
 # Everything that needs no OpenCL.
-ulpscope_library(compare campaign.cc check.cc check_function.cc diagnosis/*.cc operations/*.cc
-  operations/*/*.cc problem/*.cc report/*.cc run/*.cc suite/*.cc verdict/*.cc)
+ulpscope_library(compare campaign.cc check.cc check_function.cc operand_sources.cc stated_claim.cc
+  diagnosis/*.cc operations/*.cc operations/*/*.cc
+  problem/*.cc report/*.cc run/*.cc suite/*.cc verdict/*.cc)
 ulpscope_embed(ulpscope_compare page_files report/page/*)
 target_link_libraries(ulpscope_compare PUBLIC ulpscope::reference PRIVATE fmt::fmt hwy::hwy
   $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> pugixml::pugixml tomlplusplus::tomlplusplus)

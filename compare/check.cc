@@ -1,6 +1,7 @@
 #include "ulpscope/compare/check.h"
-#include "ulpscope/base/float_mode.h"
 
+#include "ulpscope/base/float_mode.h"
+#include "ulpscope/compare/stated_claim.h"
 #include "ulpscope/compare/verdict/remedy.h"
 
 namespace ulpscope {
@@ -14,8 +15,7 @@ Verdict check(const Operands& operands, const Tensor& got, const CheckOptions& o
   std::vector<Arithmetic> tried{{options.claim, options.flush, options.flush}};
   if (options.usual_claims && problem.rounds() && options.claim.rounding == Rounding::nearest) {
     const Product product = as_product(operands);
-    // Tensor cores take factors of 16 bits or fewer.
-    if (std::max(bit_width(product.a.type), bit_width(product.b.type)) <= 16) {
+    if (suits_tensor_cores(product.a.type, product.b.type)) {
       tried.emplace_back(tried[0]).claim.rounding = Rounding::truncate;
     }
   }

@@ -25,11 +25,10 @@ namespace fs = std::filesystem;
 
 constexpr size_t kKeptOutput = 4096, kKeptStart = 1 << 16;
 
-// Beside this program, or else on PATH.
 std::string worker_program() {
   const char* const name = "ulpscope-worker";
-  const fs::path beside = fs::read_symlink("/proc/self/exe").replace_filename(name);
-  return fs::exists(beside) ? beside.string() : name;
+  const fs::path beside = worker_folder() / name;
+  return beside.is_absolute() && fs::exists(beside) ? beside.string() : name;
 }
 
 // ocl-icd takes a library in OCL_ICD_VENDORS. Khronos's loader finds no folder there, and takes it
@@ -105,6 +104,12 @@ bool speaks_of_shortage(std::string_view output) {
 }
 
 }  // namespace
+
+fs::path& worker_folder() {
+  std::error_code no_proc;
+  static fs::path folder = fs::read_symlink("/proc/self/exe", no_proc).parent_path();
+  return folder;
+}
 
 WorkerProcess::WorkerProcess(const std::string& library, int arena) {
   int sockets[2], pipes[2];

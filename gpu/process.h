@@ -23,6 +23,9 @@ class WorkerLost : public std::runtime_error {
   bool is_shortage;  // It ran out of memory, or was killed from outside.
 };
 
+// Where `ulpscope-worker` is looked for before PATH. At first it is this program's own folder.
+std::filesystem::path& worker_folder();
+
 // The worker sees one driver only, so that a broken driver cannot hide the others. It ends with
 // this object, or with this process however that ends.
 class WorkerProcess {

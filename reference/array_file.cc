@@ -130,6 +130,10 @@ Tensor with_type(Tensor tensor, bool opaque, std::optional<Type> type) {
 
 }  // namespace
 
+Tensor retyped(Tensor tensor, std::optional<Type> type) {
+  return with_type(std::move(tensor), false, type);
+}
+
 Tensor parse_array(const std::shared_ptr<std::byte>& contents, size_t size,
                    const std::optional<std::string>& tensor_name, std::optional<Type> type) {
   const ArrayHeader header =

@@ -21,6 +21,9 @@ Tensor read_array(const std::string& source, std::optional<Type> type = {});
 Tensor parse_array(const std::shared_ptr<std::byte>& contents, size_t size,
                    const std::optional<std::string>& tensor_name, std::optional<Type> type);
 
+// The tensor as `type`, by the same rules. Errors name only the cause.
+Tensor retyped(Tensor tensor, std::optional<Type> type);
+
 // An f32 tensor in a narrower floating-point `type`, if that holds every element exactly.
 std::optional<Tensor> narrow_exactly(const Tensor& values, Type type);
 

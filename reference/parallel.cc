@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <sched.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <map>
@@ -48,9 +49,10 @@ size_t usable_cores() {
 ThreadPool make_thread_pool(size_t threads) {
   if (threads == 0) threads = usable_cores();
   static std::mutex mutex;
-  static std::map<size_t, ThreadPool> pools;
+  // A forked child has none of its parent's threads, so it can neither use nor destroy their pools.
+  static auto& pools = *new std::map<std::pair<pid_t, size_t>, ThreadPool>;
   const std::lock_guard lock(mutex);
-  ThreadPool& pool = pools[threads];
+  ThreadPool& pool = pools[{getpid(), threads}];
   if (!pool) pool.reset(pthreadpool_create(threads), &pthreadpool_destroy);
   if (!pool) throw Error(fmt::format("cannot start {} threads", threads));
   return pool;

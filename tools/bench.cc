@@ -3,13 +3,13 @@
 #include <fmt/format.h>
 
 #include "ulpscope/base/interrupt.h"
+#include "ulpscope/base/progress.h"
 #include "ulpscope/bench/host.h"
 #include "ulpscope/bench/peak.h"
 #include "ulpscope/compare/diagnosis/diagnosis.h"
 #include "ulpscope/compare/report/terminal.h"
 #include "ulpscope/gpu/catalog.h"
 #include "ulpscope/reference/parallel.h"
-#include "ulpscope/tools/progress.h"
 #include "ulpscope/tools/report_options.h"
 #include "ulpscope/tools/selection_options.h"
 

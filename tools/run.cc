@@ -5,6 +5,7 @@
 
 #include "ulpscope/base/error.h"
 #include "ulpscope/base/interrupt.h"
+#include "ulpscope/base/progress.h"
 #include "ulpscope/base/stopwatch.h"
 #include "ulpscope/base/text.h"
 #include "ulpscope/compare/campaign.h"
@@ -14,7 +15,6 @@
 #include "ulpscope/compare/run/given.h"
 #include "ulpscope/reference/parallel.h"
 #include "ulpscope/tools/operand_options.h"
-#include "ulpscope/tools/progress.h"
 #include "ulpscope/tools/report_options.h"
 #include "ulpscope/tools/rounds.h"
 #include "ulpscope/tools/selection_options.h"
@@ -130,9 +130,8 @@ int run_kernels(RunOptions& options, const Invocation& invocation) {
     if (journal) journal->append(result);
     failed += size_t{is_failure(result.status)};
     ++done;
-    progress.show(seconds != 0
-                      ? fmt::format("{} cases, {} failed", done, failed)
-                      : fmt::format("{} of {} cases, {} failed", done, done + left, failed));
+    if (seconds == 0) return progress.show_cases(done, done + left, failed);
+    progress.show(fmt::format("{} cases, {} failed", done, failed));
   };
   std::mutex showing;
   const auto shrinking = [&] {

@@ -82,8 +82,9 @@ std::string find_wrong_layout(const Subject& subject, const Attempt& attempt) {
     const Result result = attempt(*changed, *test).result;
     if (result.verdict && result.verdict->rule == Rule::stray_access) changed->restart();
     if (result.status == Status::pass && flipped != 0) {
-      return fmt::format("{} fails as described, and passes with {}: suspect the kernel file",
-                         shape_text(*test), change.text);
+      return fmt::format("{} fails as described, and passes with {}: suspect {}", shape_text(*test),
+                         change.text,
+                         subject.files().empty() ? "the order of its indices" : "the kernel file");
     }
     if (result.status != Status::fail && (flipped == 0 || result.status == Status::timeout)) break;
   }

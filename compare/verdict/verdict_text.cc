@@ -18,11 +18,16 @@ std::string distribution_line(std::string_view label, const Distribution& d) {
                      short_number(d.p50), short_number(d.p90), short_number(d.p99));
 }
 
-std::string headline(const Verdict& verdict) {
+std::string spelt(const std::string& options, Spelling spelling) {
+  return spelling != nullptr ? spelling(options) : options;
+}
+
+std::string headline(const Verdict& verdict, Spelling spelling) {
   if (!verdict.remedy.empty()) {
     Verdict bare = verdict;
     bare.remedy.clear();
-    return wrapped("FAIL: ", "not as claimed, but it passes with " + verdict.remedy) +
+    return wrapped("FAIL: ",
+                   "not as claimed, but it passes with " + spelt(verdict.remedy, spelling)) +
            wrapped("  reason    ", explanation(bare));
   }
   if (!verdict.passed()) {
@@ -59,11 +64,11 @@ std::vector<std::string> element_lines(const Verdict& verdict) {
   return lines;
 }
 
-std::string verdict_text(const Verdict& verdict) {
+std::string verdict_text(const Verdict& verdict, Spelling spelling) {
   const StandardFloats standard;
-  std::string text = headline(verdict);
+  std::string text = headline(verdict, spelling);
   if (verdict.claim) {
-    const std::string options = as_options(*verdict.claim);
+    const std::string options = spelt(as_options(*verdict.claim), spelling);
     text += wrapped("  claim     ",
                     describe(*verdict.claim) + (options.empty() ? "" : " (" + options + ')'));
   }

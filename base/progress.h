@@ -6,6 +6,9 @@
 
 namespace ulpscope {
 
+// Whether standard error is one.
+bool on_terminal();
+
 // On standard error: one line that is rewritten on a terminal, and otherwise a line now and then.
 class Progress {
  public:
@@ -15,6 +18,8 @@ class Progress {
   ~Progress() { clear(); }
 
   void show(const std::string& text);
+  // On a terminal, with a bar.
+  void show_cases(size_t done, size_t total, size_t failed);
   void clear();
 
  private:
