@@ -149,7 +149,7 @@ int run_kernels(RunOptions& options, const Invocation& invocation) {
         whole);
   };
   const auto explain = [&, watch = Stopwatch()](Run& whole) {
-    forms.reduce_seconds = options.shrink_seconds.value_or(std::max(90.0, watch.seconds() / 2));
+    forms.reduce_seconds = options.shrink_seconds.value_or(std::max(60.0, watch.seconds() / 3));
     reduce_forms(sessions, forms, problems, shrinking, whole.results);
     explain_forms(sessions, forms, problems, diagnosis, whole);
   };
@@ -168,7 +168,7 @@ int run_kernels(RunOptions& options, const Invocation& invocation) {
   options.reports.publish(run, run_text(run, news));
   if (options.cases.kernels.empty() && !options.cases.chose_forms() && !options.operands.any() &&
       interrupt_signal() == 0) {
-    print(fmt::format("To test the drivers' compilers with generated kernels: {} run --forms 300\n",
+    print(fmt::format("To test the drivers' compilers: {} run --forms 300\n",
                       printable(shell_word(invocation.program))));
   }
   // What was not run can be taken up again from the journal.

@@ -1,5 +1,6 @@
 """The built-in kernels, on real drivers."""
 
+import shlex
 import shutil
 from pathlib import Path
 
@@ -8,6 +9,7 @@ from conftest import (
     BROKEN_GEMM,
     MY_GEMM,
     PLAIN_LOOP,
+    PROGRAM,
     RUSTICL,
     SMALL,
     gemm_kernel,
@@ -38,7 +40,9 @@ def test_the_quick_suite_passes():
     assert outcome.code == 0, outcome.out
     assert outcome.statuses.count("pass") > 4000
     assert len(kernels_that_passed(outcome)) >= 15
-    assert max(len(line) for line in outcome.out.splitlines()) <= 100
+    # A command is never wrapped, however long the path of the program is.
+    lines = outcome.out.replace(shlex.quote(str(PROGRAM)), "ulpscope").splitlines()
+    assert max(map(len, lines)) <= 100
     assert "\r" not in outcome.err
 
 
