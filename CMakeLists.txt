@@ -5,6 +5,7 @@ project(ulpscope VERSION 0.1.0 LANGUAGES CXX
 option(ULPSCOPE_TESTS "Build the tests" OFF)
 option(ULPSCOPE_BENCHMARKS "Build the Google Benchmark programs" OFF)
 option(ULPSCOPE_FUZZERS "Build the libFuzzer programs; needs Clang and ULPSCOPE_TESTS" OFF)
+option(ULPSCOPE_PYTHON_MODULE "Build the Python package; Python_EXECUTABLE needs nanobind" OFF)
 option(ULPSCOPE_WERROR "Treat compiler warnings as errors" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
@@ -27,7 +28,12 @@ add_library(ulpscope INTERFACE)
 add_library(ulpscope::ulpscope ALIAS ulpscope)
 target_link_libraries(ulpscope INTERFACE ulpscope::bench)
 
-if(PROJECT_IS_TOP_LEVEL)
+if(ULPSCOPE_PYTHON_MODULE)
+  add_subdirectory(tools/python)
+endif()
+
+# A wheel holds only the Python package.
+if(PROJECT_IS_TOP_LEVEL AND NOT SKBUILD)
   include(cmake/install.cmake)
 endif()
 

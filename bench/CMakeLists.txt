@@ -1,6 +1,6 @@
 find_package(Eigen3 REQUIRED NO_MODULE)
 
-ulpscope_library(bench bench.cc host.cc peak.cc timing.cc)
+ulpscope_library(bench bench.cc bench_arrays.cc host.cc peak.cc timing.cc)
 target_link_libraries(ulpscope_bench PUBLIC ulpscope::runner PRIVATE fmt::fmt)
 
 function(ulpscope_eigen_product width)

@@ -1,6 +1,6 @@
 # Everything that needs no OpenCL.
-ulpscope_library(compare campaign.cc check.cc check_function.cc operand_sources.cc stated_claim.cc
-  diagnosis/*.cc operations/*.cc operations/*/*.cc
+ulpscope_library(compare array_function.cc campaign.cc check.cc check_function.cc host_subject.cc
+  operand_sources.cc stated_claim.cc diagnosis/*.cc operations/*.cc operations/*/*.cc
   problem/*.cc report/*.cc run/*.cc suite/*.cc verdict/*.cc)
 ulpscope_embed(ulpscope_compare page_files report/page/*)
 target_link_libraries(ulpscope_compare PUBLIC ulpscope::reference PRIVATE fmt::fmt hwy::hwy

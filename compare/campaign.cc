@@ -1,8 +1,23 @@
 #include "ulpscope/compare/campaign.h"
 
 #include "ulpscope/base/interrupt.h"
+#include "ulpscope/base/progress.h"
 
 namespace ulpscope {
+
+Campaign plain_campaign(pthreadpool_t pool, bool shows_progress) {
+  Campaign campaign{{generated_problems(pool)}};
+  if (!shows_progress) return campaign;
+  const auto progress = std::make_shared<Progress>();
+  campaign.hooks.finished = [progress, seen = Tally(), done = size_t{0}](const Result& result,
+                                                                         size_t left) mutable {
+    seen.add(result);
+    ++done;
+    progress->show_cases(done, done + left, seen.failures());
+  };
+  campaign.diagnosis.progress = [progress] { progress->show("shrinking failures"); };
+  return campaign;
+}
 
 void conduct(const Plan& plan, std::span<Station> stations, const Campaign& campaign,
              pthreadpool_t pool, Run& run) {

@@ -18,6 +18,9 @@ struct Campaign {
   std::function<void(Run&)> explain = [](Run&) {};
 };
 
+// On generated data. Its progress may be shown on standard error.
+Campaign plain_campaign(pthreadpool_t pool, bool shows_progress);
+
 // Runs what `run` has no result for, and diagnoses the failures. An interrupt ends it early, with
 // whole results.
 void conduct(const Plan& plan, std::span<Station> stations, const Campaign& campaign,

@@ -3,62 +3,37 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cstring>
 
 #include "ulpscope/base/error.h"
 #include "ulpscope/base/float_mode.h"
-#include "ulpscope/base/placement.h"
 #include "ulpscope/base/text.h"
 #include "ulpscope/compare/campaign.h"
-#include "ulpscope/compare/problem/behaviour.h"
+#include "ulpscope/compare/host_subject.h"
 
 namespace ulpscope {
 namespace {
-
-constexpr char kHost[] = "this process";
 
 // A mistake in using a Call, which is no result of the function's.
 struct Misuse : Error {
   using Error::Error;
 };
 
-class FunctionSubject final : public Subject, Call {
+class FunctionSubject final : public HostSubject, Call {
  public:
   // `asked` gains each variable and scalar that the function asks for.
-  FunctionSubject(std::string label, const Function& function, Contract contract, Contract& asked)
-      : Subject(std::move(label), kHost),
+  FunctionSubject(std::string label, const Function& function, Contract contract, bool flush,
+                  Contract& asked)
+      : HostSubject(std::move(label), "this process", std::move(contract), flush),
         function_(function),
-        contract_(std::move(contract)),
         asked_(asked),
         scope_(scope_of(contract_.op)) {}
 
-  [[nodiscard]] const Contract& contract() const override { return contract_; }
-
-  Outcome prepare(const Case& test) override {
-    recipe_ = recipe_of(contract_, test);
-    variables_ = variables_of(contract_, test);
-    for (size_t i = 0; i < contract_.operands.size(); ++i) {
-      std::ranges::copy(outline(contract_, variables_, i).stack_strides,
-                        &variables_[stack_stride_slot(i, 0)]);
-    }
-    memories_ = operand_memories(contract_, variables_, recipe_.beta, kGuardUnit);
-    // An index that wrapped would take this process down.
-    for (const Memory& memory : memories_.memories) {
-      if (memory.folding) return {Status::skip, "offsets and strides this large need a device"};
-    }
-    if (arena_.empty() || arena_.count() < memories_.arena_bytes()) {
-      arena_ = make_tensor(Type::u8, {memories_.arena_bytes()});
-    }
-    return {};
+  [[nodiscard]] std::unique_ptr<Subject> under(const Contract& other) const override {
+    return std::make_unique<FunctionSubject>(name, function_, other, flush_, asked_);
   }
 
-  [[nodiscard]] const Memories& memories() const override { return memories_; }
-  std::span<std::byte> arena() override { return arena_.bytes(); }
-
-  Outcome run() override try {
-    for (const Memory& memory : memories_.memories) {
-      std::memcpy(&arena()[memory.after], &arena()[memory.before], memory.guarded_bytes());
-    }
+ private:
+  Outcome call() override try {
     function_(*this);
     return {};
   } catch (const Misuse&) {
@@ -70,11 +45,6 @@ class FunctionSubject final : public Subject, Call {
             Action::run};
   }
 
-  [[nodiscard]] std::unique_ptr<Subject> under(const Contract& other) const override {
-    return std::make_unique<FunctionSubject>(name, function_, other, asked_);
-  }
-
- private:
   int64_t operator[](std::string_view variable) const override {
     const auto found = scope_.slots.find(variable);
     if (found == scope_.slots.end() || variable.ends_with("_offset")) {
@@ -111,55 +81,19 @@ class FunctionSubject final : public Subject, Call {
   }
 
   const Function& function_;
-  Contract contract_;
   Contract& asked_;
   Scope scope_;
-  Recipe recipe_;
-  Variables variables_ = {};
-  Memories memories_;
-  Tensor arena_;
 };
-
-Contract contract_of(const FunctionCheckOptions& options) {
-  const Op op = operation(options.op);
-  Contract contract{.op = op,
-                    .operands = std::vector<OperandSpec>(op->operands.size()),
-                    .claim = options.claim,
-                    .has_bias = options.bias,
-                    .bias_by_row = options.bias_by_row,
-                    .activation = options.activation};
-  const auto spec = [&](const std::string& operand) -> OperandSpec& {
-    return contract.operands[index_of(op->operands, operand, "operand")];
-  };
-  for (const auto& [operand, type] : options.types) require_operand_type(spec(operand).type = type);
-  for (const std::string& operand : options.column_major) spec(operand).column_major = true;
-  if (options.bias && !op->bias) throw Error(fmt::format("{} has no bias", op->name));
-  if (!options.mode.empty()) contract.mode = index_of(op->modes, options.mode, "mode");
-  for (const std::string& text : options.requirements) {
-    contract.mentioned |=
-        contract.requirements.emplace_back(text, scope_of(op), "requirements").slots();
-  }
-  // An offset only moves the pointer, where an element starts at a whole byte.
-  for (size_t i = 0; i < contract.operands.size(); ++i) {
-    contract.mentioned[offset_slot(i)] =
-        contract.uses(i) && bit_width(contract.operands[i].type) >= 8;
-  }
-  require_operands_fit(contract);
-  const Type output = contract.operands.back().type;
-  if (is_integer(output)) contract.claim.accumulate = usual_accumulator(output);
-  require_claim_fits(contract.claim, output);
-  return contract;
-}
 
 Run run_once(const Function& function, const FunctionCheckOptions& options,
              const Selection& selection, Contract& asked) {
-  const Plan plan = make_plan({{{options.name, "", "", describe(asked)}, "", asked}}, selection);
+  auto subject =
+      std::make_unique<FunctionSubject>(options.name, function, asked, options.flush, asked);
   Run run = new_run("");
-  record_plan(plan, run);
-  run.devices = {{kHost}};
+  const Plan plan = subject->plan(selection, run);
   Station station;
-  station.push_back(std::make_unique<FunctionSubject>(options.name, function, asked, asked));
-  conduct(plan, {&station, 1}, {{generated_problems(options.pool)}}, options.pool, run);
+  station.push_back(std::move(subject));
+  conduct(plan, {&station, 1}, plain_campaign(options.pool, options.progress), options.pool, run);
   return run;
 }
 
@@ -169,9 +103,13 @@ Run check_function(const Function& function, const FunctionCheckOptions& options
   const StandardFloats standard;
   const Selection selection = selection_of(options.suite, options.cases, options.seed);
   Contract asked = contract_of(options);
+  // An offset only moves the pointer, where an element starts at a whole byte.
+  for (size_t i = 0; i < asked.operands.size(); ++i) {
+    asked.mentioned[offset_slot(i)] = asked.uses(i) && bit_width(asked.operands[i].type) >= 8;
+  }
   // One small case shows what most functions ask for. If a later one shows more, all run again.
   if (const auto first = nearest_admitted(asked, {asked.op, make_sizes({2, 2, 2})})) {
-    FunctionSubject subject(options.name, function, asked, asked);
+    FunctionSubject subject(options.name, function, asked, options.flush, asked);
     try_case(subject, *first, generated_problems(options.pool), options.pool);
   }
   const auto swept = [&] {

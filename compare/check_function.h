@@ -53,6 +53,8 @@ struct FunctionCheckOptions {
   uint64_t seed = 1;
   pthreadpool_t pool = nullptr;   // For the reference.
   std::string name = "function";  // In reports.
+  bool flush = false;             // Subnormals may count as zero.
+  bool progress = false;          // Shown on standard error.
 };
 
 // Calls the function on this thread, and diagnoses what fails. An exception from it is that case's

@@ -19,10 +19,9 @@ Run check_kernel(const std::string& kernel, const KernelCheckOptions& options) {
   Sessions sessions =
       open_sessions(discover_devices(Deadlines{}.setup()), options.devices, {}, run, lost_drivers);
   std::vector<Station> stations = stations_of(sessions, kernels);
-  conduct(plan, stations,
-          {.hooks = {generated_problems(options.pool)},
-           .close = [&](std::vector<Result>& results) { close_sessions(sessions, results); }},
-          options.pool, run);
+  Campaign campaign = plain_campaign(options.pool, options.progress);
+  campaign.close = [&](std::vector<Result>& results) { close_sessions(sessions, results); };
+  conduct(plan, stations, campaign, options.pool, run);
   std::ranges::move(lost_drivers, std::back_inserter(run.results));
   return run;
 }

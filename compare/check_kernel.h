@@ -20,6 +20,7 @@ struct KernelCheckOptions {
   std::vector<std::string> cases = {};  // If there are any, they replace the suite.
   uint64_t seed = 1;
   pthreadpool_t pool = nullptr;  // For the reference. Null runs it on each device's own thread.
+  bool progress = false;         // Shown on standard error.
 };
 
 // Runs a kernel file or a built-in kernel, and diagnoses what fails. A crash or a hang is a result.

@@ -47,3 +47,9 @@ foreach(script IN LISTS scripts)
   add_test(NAME ${name} COMMAND "${ULPSCOPE_PYTHON}" -B -m pytest -q -rs -p no:cacheprovider "${script}")
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "ULPSCOPE_BUILD=${PROJECT_BINARY_DIR}")
 endforeach()
+
+if(ULPSCOPE_PYTHON_MODULE)
+  add_test(NAME python COMMAND "${Python_EXECUTABLE}" -B -m pytest -q -rs -p no:cacheprovider
+    "${CMAKE_CURRENT_SOURCE_DIR}/python" "${PROJECT_SOURCE_DIR}/examples/python")
+  set_tests_properties(python PROPERTIES ENVIRONMENT "PYTHONPATH=${PROJECT_BINARY_DIR}/python")
+endif()

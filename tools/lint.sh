@@ -35,6 +35,9 @@ files '*.h' '*.cc' '*.cl' '*.js' | xargs -0 clang-format --dry-run --Werror
 files '*.sh' .ci/run | xargs -0 shellcheck
 files '*.py' | xargs -0 build/venv/bin/ruff check --no-cache --line-length 100 --select E,F,W,B,I
 files '*.py' | xargs -0 build/venv/bin/ruff format --no-cache --line-length 100 --check
-files '*.py' ':!tests' | xargs -0 build/venv/bin/mypy --strict --cache-dir build/mypy
+# The package is checked as it was built, with the stubs of its compiled part.
+export MYPYPATH=build/python
+build/venv/bin/mypy --strict --cache-dir build/mypy --package ulpscope
+files '*.py' ':!tests' ':!tools/python' | xargs -0 build/venv/bin/mypy --strict --cache-dir build/mypy
 files '*.cc' | xargs -0 -n 1 -P "$(nproc)" clang-tidy -p build --quiet \
   --extra-arg=-Wno-unknown-warning-option --extra-arg=-fno-caret-diagnostics

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs what is missing with apt: for building and running, and with arguments also
-# for `test` or `lint`. Needs root or sudo only if something is missing.
+# for `python`, `test` or `lint`. Needs root or sudo only if something is missing.
 set -euo pipefail
 
 packages=(
@@ -11,6 +11,7 @@ packages=(
 optional=()
 for purpose in "$@"; do
   case $purpose in
+    python) packages+=(git python3-dev python3-venv) ;;
     test)
       packages+=(
         dpkg-dev file libbenchmark-dev libgmock-dev libgtest-dev libmpfr-dev libopenblas-dev
@@ -19,7 +20,7 @@ for purpose in "$@"; do
       optional+=(chromium oclgrind)
       ;;
     lint) packages+=(clang-format clang-tidy git python3-venv shellcheck) ;;
-    *) echo "usage: $0 [test] [lint]" >&2 && exit 2 ;;
+    *) echo "usage: $0 [python] [test] [lint]" >&2 && exit 2 ;;
   esac
 done
 
