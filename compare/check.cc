@@ -19,6 +19,11 @@ Verdict check(const Operands& operands, const Tensor& got, const CheckOptions& o
       tried.emplace_back(tried[0]).claim.rounding = Rounding::truncate;
     }
   }
+  for (size_t i = 0; options.brief && i < tried.size(); ++i) {
+    Verdict verdict = judge(problem, tried[i], got, options.pool);
+    if (verdict.passed()) return verdict;
+    if (!verdict.failed()) break;
+  }
   return judge_by_any(problem, tried, got, options.pool);
 }
 

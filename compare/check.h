@@ -20,6 +20,8 @@ struct CheckOptions {
   // Also tries the other arithmetics that are usual for the operands' types, as `ulpscope compare`
   // does when it is given no claim. The verdict's `claim` is the strictest that fits.
   bool usual_claims = false;
+  // A pass leaves out `detectable` and the bits, which take most of the time on small arrays.
+  bool brief = false;
 };
 
 // The verdict, with every figure that `verdict_text` shows.

@@ -24,6 +24,12 @@ bool is_within(double got, double expected, double allowed) {
   return (error <= allowed) & (error < kInfinity);
 }
 
+// Zero where it is not finite.
+double error_of(double got, double expected) {
+  const double error = std::abs(got - expected);
+  return error < kInfinity ? error : 0;
+}
+
 HWY_FLATTEN size_t count_outside(const double* got, const double* expected, const double* allowed,
                                  size_t count) {
   size_t outside = 0;
@@ -32,39 +38,52 @@ HWY_FLATTEN size_t count_outside(const double* got, const double* expected, cons
   return outside;
 }
 
-// Adds each squared excess to its column, and returns their sum.
-HWY_FLATTEN double survey_run(const double* got, const double* expected,
-                              const Allowances& allowances, size_t first, size_t count,
-                              double least_normal, float* columns, Scan& scan) {
-  double used = scan.bound_used, max = 0, squares = 0, scaled_squares = 0, excesses[kRun];
-  uint64_t exact = 0, unjudged = 0;
+HWY_FLATTEN Moments moments_of(const double* got, const double* expected, const double* stored,
+                               size_t count) {
   double judged = 0, values = 0, value_squares = 0, errors = 0, error_squares = 0;
-#pragma omp simd reduction(max : used, max) reduction(+ : squares, scaled_squares, exact, unjudged) \
-    reduction(+ : judged, values, value_squares, errors, error_squares)
+#pragma omp simd reduction(+ : judged, values, value_squares, errors, error_squares)
   for (size_t j = 0; j < count; ++j) {
-    const double difference = std::abs(got[j] - expected[j]);
-    const double error = difference < kInfinity ? difference : 0;
-    const double allowed = allowances.total[j], scale = allowances.scale[j];
-    used = larger(allowed > 0 ? error / allowed : 0, used);
-    exact += allowed == 0 ? 1 : 0;
-    // Where the result itself underflows, there is nothing to say.
-    unjudged += ((allowed >= scale) & (scale >= least_normal) & (allowed < kInfinity)) ? 1 : 0;
-    const double scaled = excess(error, 0, scale);
-    scaled_squares += scaled * scaled;
-    excesses[j] = excess(error, allowances.absolute[j], scale);
-    max = larger(excesses[j], max);
-    squares += excesses[j] * excesses[j];
-    columns[j] += float(excesses[j] * excesses[j]);
-    const double value = difference < kInfinity ? expected[j] : 0;
+    const double wanted = expected[j], difference = got[j] - wanted;
+    const bool is_finite = std::abs(difference) < kInfinity;
+    const double value = is_finite ? wanted : 0;
     const double beyond =
-        std::copysign(larger(error - allowances.stored[j], 0), got[j] - expected[j]);
-    judged += difference < kInfinity ? 1 : 0;
+        std::copysign(larger(error_of(got[j], wanted) - stored[j], 0), difference);
+    judged += is_finite ? 1 : 0;
     values += value;
     value_squares += value * value;
     errors += beyond;
     error_squares += beyond * beyond;
   }
-  scan.moments += {judged, values, value_squares, errors, error_squares};
+  return {judged, values, value_squares, errors, error_squares};
+}
+
+// Adds each squared excess to its column, and returns their sum. GCC vectorises these loops only
+// while they are apart.
+HWY_FLATTEN double survey_run(const double* got, const double* expected,
+                              const Allowances& allowances, size_t first, size_t count,
+                              double least_normal, float* columns, Scan& scan) {
+  double used = scan.bound_used, max = 0, squares = 0, scaled_squares = 0, excesses[kRun];
+  uint64_t exact = 0, unjudged = 0;
+#pragma omp simd reduction(max : used) reduction(+ : exact, unjudged)
+  for (size_t j = 0; j < count; ++j) {
+    const double allowed = allowances.total[j], scale = allowances.scale[j];
+    const double share = error_of(got[j], expected[j]) / allowed;
+    used = larger(allowed > 0 ? share : 0, used);
+    exact += allowed == 0 ? 1 : 0;
+    // Where the result itself underflows, there is nothing to say.
+    unjudged += ((allowed >= scale) & (scale >= least_normal) & (allowed < kInfinity)) ? 1 : 0;
+  }
+#pragma omp simd reduction(max : max) reduction(+ : squares, scaled_squares)
+  for (size_t j = 0; j < count; ++j) {
+    const double error = error_of(got[j], expected[j]), scale = allowances.scale[j];
+    const double scaled = excess(error, 0, scale);
+    scaled_squares += scaled * scaled;
+    excesses[j] = excess(error, allowances.absolute[j], scale);
+    max = larger(excesses[j], max);
+    squares += excesses[j] * excesses[j];
+  }
+  for (size_t j = 0; j < count; ++j) columns[j] += float(excesses[j] * excesses[j]);
+  scan.moments += moments_of(got, expected, allowances.stored, count);
   scan.bound_used = used;
   scan.exact += exact;
   scan.unjudged += unjudged;

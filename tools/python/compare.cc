@@ -94,7 +94,7 @@ nb::object reference(nb::handle first, nb::handle second, nb::dict options) {
   }));
 }
 
-Verdict compare(nb::handle first, nb::handle second, nb::handle got, nb::dict options) {
+Verdict compare(nb::handle first, nb::handle second, nb::handle got, nb::dict options, bool brief) {
   Keywords keywords(std::move(options));
   Arguments arguments(first, second, keywords);
   arguments.add("got", got);
@@ -107,7 +107,8 @@ Verdict compare(nb::handle first, nb::handle second, nb::handle got, nb::dict op
                  {.claim = stated.parse(output.type),
                   .flush = stated.flush,
                   .pool = pool,
-                  .usual_claims = stated.empty()});
+                  .usual_claims = stated.empty(),
+                  .brief = brief});
   });
 }
 
@@ -116,9 +117,10 @@ Verdict compare(nb::handle first, nb::handle second, nb::handle got, nb::dict op
 void bind_compare(nb::module_& module) {
   module.def("reference", reference, nb::arg().none(), nb::arg().none(), nb::arg(),
              nb::sig("def reference(a: object, b: object, options: object, /) -> object"));
-  module.def(
-      "compare", compare, nb::arg().none(), nb::arg().none(), nb::arg().none(), nb::arg(),
-      nb::sig("def compare(a: object, b: object, got: object, options: object, /) -> Verdict"));
+  module.def("compare", compare, nb::arg().none(), nb::arg().none(), nb::arg().none(), nb::arg(),
+             nb::arg(),
+             nb::sig("def compare(a: object, b: object, got: object, options: object, brief: bool, "
+                     "/) -> Verdict"));
 }
 
 }  // namespace ulpscope::python

@@ -125,13 +125,13 @@ def compare(a: object, b: object, got: object, /, **options: Unpack[_Compare]) -
 
     With no claim, the usual ones for the operands' types are tried, the strictest first.
     """
-    return _core.compare(a, b, got, options)
+    return _core.compare(a, b, got, options, False)
 
 
 def assert_product(a: object, b: object, got: object, /, **options: Unpack[_Compare]) -> None:
     """Raises AssertionError, with the diagnosis, unless `compare` passes these arguments."""
     __tracebackhide__ = True  # pytest then shows the caller's line.
-    verdict = _core.compare(a, b, got, options)
+    verdict = _core.compare(a, b, got, options, True)
     if not verdict.passed:
         raise AssertionError(str(verdict))
 
