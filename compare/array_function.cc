@@ -235,7 +235,9 @@ void suggest_flushing(ArrayFunction& function, ArrayCheckOptions options, Run& r
   options.flush = true;
   const auto subject = array_subject(function, options);
   for (Result& result : run.results) {
-    if (!result.verdict || !result.verdict->failed() || !is_extreme(result.named->data)) continue;
+    if (result.status != Status::fail || !result.evidence.empty() ||
+        !is_extreme(result.named->data))
+      continue;
     const Trial again =
         try_case(*subject, *result.named, generated_problems(options.pool), options.pool);
     if (again.result.status == Status::pass) result.evidence = "it passes with flush = true";
