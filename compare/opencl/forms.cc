@@ -42,7 +42,7 @@ void run_forms(const Plan& plan, std::span<const Kernel> kernels, const Sessions
   for (const Session& session : devices) crew.devices.push_back(session.device().name);
   // Their own cases take no time, but PoCL compiles at a launch, and can take 7 s over many
   // barriers.
-  constexpr double kLaunchSeconds = 45;
+  constexpr double kLaunchSeconds = 20;
   Deadlines deadlines = options.deadlines;
   if (deadlines.run == 0 && plan.suite == kAllForms) deadlines.run = kLaunchSeconds;
   std::vector<Desk> desks;
