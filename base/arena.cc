@@ -37,18 +37,20 @@ size_t Memories::device_bytes() const {
 Memories operand_memories(const Contract& contract, const Variables& variables, float beta,
                           size_t guard_unit) {
   Memories all;
-  for (size_t i = 0; i < contract.operands.size(); ++i) {
-    const Placement p = contract.uses(i) ? outline(contract, variables, i) : Placement{};
+  for (size_t i = 0; i < contract.buffers(); ++i) {
+    const OperandSpec& spec = contract.spec(i);
+    const bool is_staged = contract.stages(i);
+    const Placement p = is_staged ? stored_outline(contract, variables, i) : Placement{};
     const bool is_output = i == output_operand(contract.op);
-    all.add({.type = contract.operands[i].type,
+    all.add({.type = spec.stored_type(),
              .width = p.width,
              .height = p.height,
-             .input = contract.uses(i) && (!is_output || beta != 0),
+             .input = is_staged && (!is_output || beta != 0),
              .output = is_output,
-             .zeroed = contract.operands[i].zero_init,
-             .name = std::string(contract.op->operands[i]),
-             .folding = contract.uses(i) ? folding_of(contract, variables, i) : Folding{}},
-            p.count, contract.operands[i].image1d ? 0 : guard_unit);
+             .zeroed = spec.zero_init,
+             .name = contract.buffer_name(i),
+             .folding = is_staged ? folding_of(contract, variables, i) : Folding{}},
+            p.count, spec.image1d ? 0 : guard_unit);
   }
   return all;
 }

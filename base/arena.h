@@ -45,7 +45,7 @@ constexpr size_t kGuardUnit = 4096;
 // What local memory starts as: a NaN in f32, and in each half of it.
 constexpr uint32_t kLocalPoison = 0x7FB57FB5;
 
-// One for each operand, an absent bias too. An image has no guards, and that holds for a 1-D one,
+// One for each buffer, an absent bias too. An image has no guards, and that holds for a 1-D one,
 // since PoCL makes none of a sub-buffer.
 Memories operand_memories(const Contract& contract, const Variables& variables, float beta,
                           size_t guard_unit);

@@ -31,7 +31,7 @@ std::vector<std::string> settings(const Claim& claim, const Claim& from, std::st
 }  // namespace
 
 Names names_of(Accumulate) {
-  static constexpr std::string_view kNames[] = {"f32", "f16", "i32"};
+  static constexpr std::string_view kNames[] = {"f32", "f16", "i32", "f22"};
   return kNames;
 }
 
@@ -61,7 +61,7 @@ void require_claim_fits(const Claim& claim, Type operands) {
     throw Error("integer operands have no partials or products in a floating-point type");
   }
   if ((claim.accumulate == Accumulate::i32) != is_integer(operands)) {
-    throw Error("integer operands accumulate in i32, and others in f32 or f16");
+    throw Error("integer operands accumulate in i32, and others in f32, f22 or f16");
   }
 }
 

@@ -8,7 +8,8 @@
 
 namespace ulpscope {
 
-enum class Accumulate { f32, f16, i32 };
+// f22 is what tensor cores sum 8-bit floats in: f32's range, and 14 bits.
+enum class Accumulate { f32, f16, i32, f22 };
 Names names_of(Accumulate);
 
 // Tensor cores `truncate`: they add a block of terms at once, and drop the low bits. `toward_zero`

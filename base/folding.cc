@@ -39,17 +39,18 @@ size_t Folding::unfolded(size_t byte) const {
   return pages.empty() ? byte : pages[byte / kPage] * kPage + byte % kPage;
 }
 
-Folding folding_of(const Contract& contract, const Variables& variables, size_t operand) {
-  const OperandSpec& spec = contract.operands[operand];
-  const Placement whole = outline(contract, variables, operand);
+Folding folding_of(const Contract& contract, const Variables& variables, size_t buffer) {
+  const OperandSpec& spec = contract.spec(buffer);
+  const Type type = spec.stored_type();
+  const Placement whole = stored_outline(contract, variables, buffer);
   // Padding that is promised to be zero counts as much as the elements.
   const size_t kept = spec.zero_padding ? whole.count - whole.first : elements_of(whole);
-  const size_t extent = storage_bytes(spec.type, whole.count);
+  const size_t extent = storage_bytes(type, whole.count);
   if (spec.image || extent < kLeastFoldedBytes || kept > kMaxFoldedElements ||
       kept > whole.count / 64) {
     return {};
   }
-  const Placement p = place(contract, variables, operand);
+  const Placement p = place(contract, variables, buffer);
   const size_t last = (extent - 1) / kPage;
   std::set<size_t> pages{0, last};
   size_t previous = SIZE_MAX;
@@ -57,12 +58,12 @@ Folding folding_of(const Contract& contract, const Variables& variables, size_t 
     const size_t element = i == kept           ? p.first
                            : spec.zero_padding ? p.first + i
                                                : position_of(p, i);
-    const size_t page = element * bit_width(spec.type) / 8 / kPage;
+    const size_t page = element * bit_width(type) / 8 / kPage;
     if (page == previous) continue;
     pages.insert({page - size_t{page != 0}, page, std::min(page + 1, last)});
     previous = page;
   }
-  add_wrapped(spec.type, pages);
+  add_wrapped(type, pages);
   return {extent, {pages.begin(), pages.end()}};
 }
 

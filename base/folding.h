@@ -27,7 +27,7 @@ struct Folding {
 
 // Keeps the pages of the operand's elements, their neighbours, and the pages that a 32-bit index
 // would reach in their place. Folds nothing unless the buffer is large and nearly all gaps.
-Folding folding_of(const Contract& contract, const Variables& variables, size_t operand);
+Folding folding_of(const Contract& contract, const Variables& variables, size_t buffer);
 
 // The same elements, in the arena's copy. A stack becomes one tall matrix.
 Placement fold(const Placement& placement, Type type, const Folding& folding);

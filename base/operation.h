@@ -47,6 +47,9 @@ inline size_t output_operand(Op op) { return op->operands.size() - 1; }
 // The inputs that cannot be left out are the first so many operands.
 inline size_t needed_inputs(Op op) { return op->bias.value_or(output_operand(op)); }
 
+// Whether a product's factor has k as its last axis.
+inline bool has_k_last(Op op, size_t factor) { return op->axes[factor][1] == op->sizes[2]; }
+
 // The sizes before a stack's, which every case and every implementation has.
 inline size_t plain_sizes(Op op) { return op->sizes.size() - (op->is_stacked ? kStackAxes : 0); }
 inline bool is_stacked(Op op, size_t operand) { return op->is_stacked && op->bias != operand; }

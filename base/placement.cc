@@ -35,15 +35,11 @@ void add_stack(const StackSizes& sizes, const Variables& variables, size_t opera
   p.height *= p.matrices();
 }
 
-}  // namespace
-
-Placement outline(const Contract& contract, const Variables& variables, size_t operand) {
-  const OperandSpec& spec = contract.operands[operand];
-  const Shape shape = shape_of(contract, sizes_in(variables), operand);
+Placement lay_out(const OperandSpec& spec, const Shape& shape, size_t offset, size_t stride,
+                  const Variables& variables) {
   Placement p{element_count(shape) / shape.back(), shape.back()};
   const size_t lines = spec.column_major ? p.cols : p.rows;
-  size_t stride = variables[stride_slot(operand)];
-  p.first = variables[offset_slot(operand)];
+  p.first = offset;
   if (spec.image) {
     const bool is_tensor = shape.size() == 4;
     p.width = is_tensor ? texels(shape[1]) * shape[3] : texels(stride);
@@ -55,10 +51,63 @@ Placement outline(const Contract& contract, const Variables& variables, size_t o
   p.count = p.first + (!spec.blocked.empty() ? spec.blocked[1].size_from(1, variables)
                        : spec.image          ? p.height * stride
                                              : lines * stride);
+  return p;
+}
+
+// Where so many bytes of each block lie, if the elements do as in `whole`.
+Placement in_bytes(const Placement& whole, const OperandSpec& spec, size_t bytes) {
+  const auto scaled = [&](size_t elements) { return elements / spec.unit() * bytes; };
+  return {.rows = spec.column_major ? whole.cols : whole.rows,
+          .cols = scaled(spec.column_major ? whole.rows : whole.cols),
+          .count = scaled(whole.count),
+          .first = scaled(whole.first),
+          .row_stride = scaled(std::max(whole.row_stride, whole.col_stride)),
+          .col_stride = 1,
+          .stack = whole.stack,
+          .stack_strides = {scaled(whole.stack_strides[0]), scaled(whole.stack_strides[1])}};
+}
+
+// Scales and zeros have the factor's shape with groups for k, and no offset and no gaps.
+Placement of_groups(const Contract& contract, const Variables& variables, const Field& field,
+                    const Placement& whole) {
+  Shape shape{whole.rows, whole.cols};
+  size_t& k = shape[has_k_last(contract.op, field.operand) ? 1 : 0];
+  k = ceil_div(k, contract.operands[field.operand].quantisation->group_size(k));
+  Placement p = lay_out(field.spec, shape, 0, shape[field.spec.column_major ? 0 : 1], variables);
+  p.stack = whole.stack;
+  p.stack_strides = {p.count * p.stack[1], p.count};
+  p.count *= p.matrices();
+  p.height *= p.matrices();
+  return p;
+}
+
+}  // namespace
+
+Placement outline(const Contract& contract, const Variables& variables, size_t operand) {
+  Placement p =
+      lay_out(contract.operands[operand], shape_of(contract, sizes_in(variables), operand),
+              variables[offset_slot(operand)], variables[stride_slot(operand)], variables);
   if (is_stacked(contract.op, operand)) {
     add_stack(stack_sizes(contract.op, sizes_in(variables)), variables, operand, p);
   }
-  if (spec.image1d) p.count = round_up(p.count, kTexelLanes);
+  return p;
+}
+
+Placement stored_outline(const Contract& contract, const Variables& variables, size_t buffer) {
+  const Field* const field = contract.field(buffer);
+  const size_t operand = field != nullptr ? field->operand : buffer;
+  const OperandSpec& spec = contract.operands[operand];
+  Placement p = outline(contract, variables, operand);
+  if (is_block(spec.stored_type())) {
+    const BlockLayout& layout = layout_of(spec.stored_type());
+    p = in_bytes(p, spec,
+                 field == nullptr
+                     ? layout.bytes()
+                     : std::ranges::find(layout.fields, field->name, &BlockField::name)->bytes);
+  } else if (field != nullptr) {
+    p = of_groups(contract, variables, *field, p);
+  }
+  if (contract.spec(buffer).image1d) p.count = round_up(p.count, kTexelLanes);
   return p;
 }
 
@@ -88,11 +137,11 @@ int64_t packed_stride(const Contract& contract, const Sizes& sizes, size_t opera
                                                  : shape.back();
 }
 
-Placement place(const Contract& contract, const Variables& variables, size_t operand) {
-  const OperandSpec& spec = contract.operands[operand];
-  Placement p = outline(contract, variables, operand);
-  if (spec.image && contract.op->axes[operand].size() == 4) {
-    const Shape shape = shape_of(contract, sizes_in(variables), operand);
+Placement place(const Contract& contract, const Variables& variables, size_t buffer) {
+  const OperandSpec& spec = contract.spec(buffer);
+  Placement p = stored_outline(contract, variables, buffer);
+  if (spec.image && contract.field(buffer) == nullptr && contract.op->axes[buffer].size() == 4) {
+    const Shape shape = shape_of(contract, sizes_in(variables), buffer);
     const size_t channels = shape[1], height = shape[2];
     for (size_t row = 0; row < p.rows; ++row) {
       const size_t n = row / height / channels, c = row / height % channels, h = row % height;

@@ -40,10 +40,14 @@ int64_t packed_stride(const Contract& contract, const Sizes& sizes, size_t opera
 // A placement but for its tables, which take time to fill.
 Placement outline(const Contract& contract, const Variables& variables, size_t operand);
 
+// The same for what any buffer really holds. Blocks are rows of bytes.
+Placement stored_outline(const Contract& contract, const Variables& variables, size_t buffer);
+
 // Whether two matrices of a stack might share an element.
 bool overlaps(const Contract& contract, const Variables& variables, size_t operand);
 
-// Throws an Error if a blocked layout leaves its buffer or uses a position twice.
-Placement place(const Contract& contract, const Variables& variables, size_t operand);
+// A stored outline with its tables. Throws an Error if a blocked layout leaves its buffer or uses a
+// position twice.
+Placement place(const Contract& contract, const Variables& variables, size_t buffer);
 
 }  // namespace ulpscope

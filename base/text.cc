@@ -8,6 +8,8 @@
 #include <cctype>
 #include <nlohmann/json.hpp>
 
+#include "ulpscope/base/error.h"
+
 namespace ulpscope {
 
 std::string_view trim(std::string_view text) {
@@ -60,6 +62,14 @@ std::string printable(std::string_view text) {
     rest.remove_prefix(std::max<size_t>(banned, 1));
   }
   return result;
+}
+
+size_t parse_count(const std::string& text, std::string_view option, size_t most) {
+  const size_t count = parse_number<size_t>(text).value_or(0);
+  if (count < 1 || count > most) {
+    throw Error(fmt::format("bad {} '{}'; give a whole number from 1 to {}", option, text, most));
+  }
+  return count;
 }
 
 std::string shell_word(std::string_view text) {

@@ -44,4 +44,7 @@ std::optional<Number> parse_number(std::string_view text) {
   return value;
 }
 
+// Throws an Error that names the option unless `text` is a whole number from 1 to `most`.
+size_t parse_count(const std::string& text, std::string_view option, size_t most);
+
 }  // namespace ulpscope

@@ -22,12 +22,15 @@ void require_operand_type(Type type) {
   if (type == Type::f64) {
     throw Error("f64 is not supported: a reference that sums in fp64 cannot judge fp64 arithmetic");
   }
+  if (is_block(type)) throw Error(fmt::format("only a product's factors can be {}", name(type)));
 }
 
 void require_same_kind(Type first, Type second) {
   if (is_integer(first) != is_integer(second)) {
-    throw Error(fmt::format("integer and floating-point operands cannot be mixed: {} and {}",
-                            name(first), name(second)));
+    throw Error(
+        fmt::format("integer and floating-point operands cannot be mixed: {} and {}; integer codes "
+                    "need a scale",
+                    name(first), name(second)));
   }
 }
 

@@ -16,8 +16,11 @@ double traffic(const Recipe& recipe) {
   for (size_t i = 0; i < recipe.op->operands.size(); ++i) {
     if (recipe.op->bias == i && !recipe.has_bias) continue;
     const Tensor operand{recipe.types[i], tensor_shape(recipe, i)};
-    bytes += double(operand.bytes().size()) *
-             (i == output_operand(recipe.op) && recipe.beta != 0 ? 2 : 1);
+    const Quantisation* const form = recipe.quantisation(i);
+    bytes +=
+        (form != nullptr ? form->bytes(recipe.sizes[2]) * double(operand.count() / recipe.sizes[2])
+                         : double(operand.bytes().size())) *
+        (i == output_operand(recipe.op) && recipe.beta != 0 ? 2 : 1);
   }
   return bytes;
 }

@@ -255,7 +255,7 @@ std::unique_ptr<HostSubject> array_subject(ArrayFunction& function,
 std::optional<ArrayCheckOptions> with_tensor_cores(const ArrayCheckOptions& options) {
   const Contract contract = contract_of(options);
   if (!options.usual_claims || contract.op->copies || is_integer(contract.operands.back().type) ||
-      !suits_tensor_cores(contract.operands[0].type, contract.operands[1].type)) {
+      !suits_tensor_cores(contract.operands[0].stored_type(), contract.operands[1].stored_type())) {
     return std::nullopt;
   }
   ArrayCheckOptions looser = options;

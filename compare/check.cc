@@ -6,8 +6,9 @@
 
 namespace ulpscope {
 
-Verdict check(const Operands& operands, const Tensor& got, const CheckOptions& options) {
+Verdict check(const Operands& given, const Tensor& got, const CheckOptions& options) {
   const StandardFloats standard;
+  const Operands operands = oriented(given);
   require_output_fits(operands, got);
   // Integer operands need no claim, and so may keep the default.
   if (!is_integer(got.type)) require_claim_fits(options.claim, got.type);
@@ -15,7 +16,7 @@ Verdict check(const Operands& operands, const Tensor& got, const CheckOptions& o
   std::vector<Arithmetic> tried{{options.claim, options.flush, options.flush}};
   if (options.usual_claims && problem.rounds() && options.claim.rounding == Rounding::nearest) {
     const Product product = as_product(operands);
-    if (suits_tensor_cores(product.a.type, product.b.type)) {
+    if (suits_tensor_cores(stored_type(product.a), stored_type(product.b))) {
       tried.emplace_back(tried[0]).claim.rounding = Rounding::truncate;
     }
   }

@@ -71,13 +71,13 @@ class FunctionSubject final : public HostSubject, Call {
     }
     const size_t number = memory - memories_.memories.begin(), bits = bit_width(memory->type);
     if (!contract_.uses(number)) return nullptr;
-    if (element_bytes != 1 && 8 * element_bytes != bits) {
+    const Placement placement = stored_outline(contract_, variables_, number);
+    if (element_bytes != 1 && 8 * element_bytes != bits && !is_block(memory->type)) {
       throw Misuse(
           fmt::format("{} is {}, but is read as elements of {} bytes; give its type in `types`",
                       operand, ulpscope::name(memory->type), element_bytes));
     }
-    return arena_.data() + memory->after + memory->guard +
-           variables_[offset_slot(number)] * bits / 8;
+    return arena_.data() + memory->after + memory->guard + placement.first * bits / 8;
   }
 
   const Function& function_;
@@ -105,7 +105,8 @@ Run check_function(const Function& function, const FunctionCheckOptions& options
   Contract asked = contract_of(options);
   // An offset only moves the pointer, where an element starts at a whole byte.
   for (size_t i = 0; i < asked.operands.size(); ++i) {
-    asked.mentioned[offset_slot(i)] = asked.uses(i) && bit_width(asked.operands[i].type) >= 8;
+    asked.mentioned[offset_slot(i)] =
+        asked.uses(i) && bit_width(asked.operands[i].stored_type()) >= 8;
   }
   // One small case shows what most functions ask for. If a later one shows more, all run again.
   if (const auto first = nearest_admitted(asked, {asked.op, make_sizes({2, 2, 2})})) {

@@ -10,6 +10,7 @@
 
 #include "ulpscope/base/activation.h"
 #include "ulpscope/base/claim.h"
+#include "ulpscope/base/quantisation.h"
 #include "ulpscope/compare/report/terminal.h"
 #include "ulpscope/compare/run/result.h"
 #include "ulpscope/reference/parallel.h"
@@ -26,7 +27,7 @@ class Call {
   [[nodiscard]] virtual float beta() const = 0;
 
   // An operand's first element, or null for a bias that is left out. T is as wide as its type, or
-  // a byte.
+  // a byte, or anything for blocks. A quantised factor also has its fields, such as "b.scale".
   template <class T = float>
   [[nodiscard]] T* data(std::string_view operand) const {
     return static_cast<T*>(address(operand, sizeof(T)));
@@ -51,10 +52,11 @@ struct FunctionCheckOptions {
   Suite suite = Suite::quick;
   std::vector<std::string> cases = {};  // If there are any, they replace the suite.
   uint64_t seed = 1;
-  pthreadpool_t pool = nullptr;   // For the reference.
-  std::string name = "function";  // In reports.
-  bool flush = false;             // Subnormals may count as zero.
-  bool progress = false;          // Shown on standard error.
+  pthreadpool_t pool = nullptr;                     // For the reference.
+  std::string name = "function";                    // In reports.
+  bool flush = false;                               // Subnormals may count as zero.
+  bool progress = false;                            // Shown on standard error.
+  std::map<std::string, Quantisation> groups = {};  // By factor. Blocks need only their type.
 };
 
 // Calls the function on this thread, and diagnoses what fails. An exception from it is that case's

@@ -23,8 +23,15 @@ Contract contract_of(const FunctionCheckOptions& options) {
   const auto spec = [&](const std::string& operand) -> OperandSpec& {
     return contract.operands[index_of(op->operands, operand, "operand")];
   };
-  for (const auto& [operand, type] : options.types) require_operand_type(spec(operand).type = type);
   for (const std::string& operand : options.column_major) spec(operand).column_major = true;
+  std::map<std::string, Quantisation> forms = options.groups;
+  for (const auto& [operand, type] : options.types) {
+    spec(operand).type = type;
+    if (is_block(type)) forms.emplace(operand, Quantisation{type});
+  }
+  for (const auto& [operand, form] : forms) {
+    quantise(contract, index_of(op->operands, operand, "operand"), form);
+  }
   if (options.bias && !op->bias) throw Error(fmt::format("{} has no bias", op->name));
   if (!options.mode.empty()) contract.mode = index_of(op->modes, options.mode, "mode");
   for (const std::string& text : options.requirements) {

@@ -10,6 +10,7 @@
 #include "ulpscope/base/text.h"
 #include "ulpscope/compare/problem/behaviour.h"
 #include "ulpscope/compare/problem/case.h"
+#include "ulpscope/reference/quantised.h"
 
 namespace ulpscope {
 namespace {
@@ -27,9 +28,23 @@ Times parse_times(const std::string& text) {
   return times;
 }
 
+// The last value that an option of the form NAME=VALUE gives to `wanted`.
+std::optional<std::string> value_for(std::string_view wanted, std::span<const std::string> texts,
+                                     Names known, std::string_view option, std::string_view what) {
+  std::optional<std::string> value;
+  for (const std::string& text : texts) {
+    const size_t equals = text.find('=');
+    if (equals == std::string::npos)
+      throw Error(fmt::format("bad {} '{}'; give OPERAND={}", option, text, what));
+    if (known[index_of(known, text.substr(0, equals), "operand")] == wanted)
+      value = text.substr(equals + 1);
+  }
+  return value;
+}
+
 // The same elements in row-major order, as a matrix of one column.
 Tensor as_column(const Tensor& tensor) {
-  if (tensor.empty()) return tensor;
+  if (tensor.empty() || tensor.quantised) return tensor;
   Tensor column = make_tensor(tensor.type, {tensor.count(), 1});
   copy_matrix(tensor.matrix(), column.data(), 0, tensor.matrix().cols, 1, nullptr);
   return column;
@@ -76,15 +91,43 @@ Op OperandSources::chosen_op() const {
 }
 
 std::optional<Type> OperandSources::type_of(std::string_view operand) const {
-  std::optional<Type> type;
   const Op op = chosen_op();
-  for (const std::string& text : types) {
-    const std::vector<std::string_view> halves = split(text, '=');
-    if (halves.size() != 2) throw Error(fmt::format("bad --type '{}'; give OPERAND=TYPE", text));
-    if (halves[0] != "got") index_of(op->operands, halves[0], "operand");
-    if (halves[0] == operand) type = parse_operand_type(halves[1]);
+  std::vector<std::string> names(op->operands.begin(), op->operands.end());
+  names.emplace_back("got");
+  for (size_t i = 0; i < needed_inputs(op) && !op->copies; ++i) {
+    names.insert(names.end(), {names[i] + ".scale", names[i] + ".zero"});
   }
-  return type;
+  const std::vector<std::string_view> known(names.begin(), names.end());
+  const std::optional<std::string> word = value_for(operand, types, known, "--type", "TYPE");
+  return word ? std::optional(parse_operand_type(*word)) : std::nullopt;
+}
+
+Tensor OperandSources::with_groups(const Tensor& codes, Op op, size_t factor) const {
+  const std::string operand(op->operands[factor]);
+  const Names factors = Names(op->operands).first(needed_inputs(op));
+  const auto scale = value_for(operand, scales, factors, "--scale", "FILE"),
+             zero = value_for(operand, zeros, factors, "--zero", "FILE"),
+             size = value_for(operand, groups, factors, "--group", "N");
+  if (!scale && !size && zero.value_or("0") == "0") return codes;
+  if (op->copies) throw Error(fmt::format("{} takes no --scale, --zero or --group", name(op)));
+  if (codes.empty()) throw Error(fmt::format("the scales or zeros of {0} need --{0}", operand));
+  Groups given{.size = size ? parse_count(*size, "--group", kMaxSize) : 0};
+  if (const auto number = scale ? parse_number<float>(*scale) : std::nullopt) {
+    given.scales = make_tensor(Type::f32, {1});
+    given.scales.as<float>()[0] = *number;
+  } else if (scale) {
+    given.scales = reader(*scale, type_of(operand + ".scale"));
+  }
+  if (const auto number = zero ? parse_number<int>(*zero) : std::nullopt) {
+    given.constant_zero = *number;
+  } else if (zero) {
+    given.zeros = reader(*zero, type_of(operand + ".zero"));
+  }
+  try {
+    return from_groups(codes, given, has_k_last(op, factor));
+  } catch (const Error& error) {
+    throw Error(fmt::format("{}: {}", operand, error.what()));
+  }
 }
 
 Operands OperandSources::read() {
@@ -114,14 +157,17 @@ Operands OperandSources::read() {
     const size_t number = index_of(op->operands, operand, fmt::format("{} operand", name(op)));
     operands.tensors[number] = reader(source, type_of(operand));
   }
-  refuse_bits_among_floats(operands);
   b_is_vector_ = has("b") && operands.tensors[1].shape.size() == 1;
   if (b_is_vector_) {
     for (const size_t i : {size_t{1}, output_operand(op)}) {
       operands.tensors[i] = as_column(operands.tensors[i]);
     }
   }
-  return operands;
+  for (size_t i = 0; i < needed_inputs(op); ++i) {
+    operands.tensors[i] = with_groups(operands.tensors[i], op, i);
+  }
+  refuse_bits_among_floats(operands);
+  return oriented(operands);
 }
 
 Shape OperandSources::product_shape(const Operands& operands) const {
@@ -159,7 +205,10 @@ std::string OperandSources::flags() const {
   add("times", times);
   add("mode", mode);
   add("activation", activation);
-  for (const std::string& type : types) add("type", type);
+  for (const auto& [option, values] :
+       {std::pair{"type", &types}, {"scale", &scales}, {"zero", &zeros}, {"group", &groups}}) {
+    for (const std::string& value : *values) add(option, value);
+  }
   return text;
 }
 

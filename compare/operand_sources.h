@@ -18,6 +18,8 @@ class OperandSources {
   std::string op_name, times, mode, activation;
   std::map<std::string, std::string> files;  // By operand.
   std::vector<std::string> types;            // Each is "OPERAND=TYPE".
+  // Each is "OPERAND=VALUE". A scale or a zero is a file or a number.
+  std::vector<std::string> scales, zeros, groups;
   std::optional<double> alpha, beta;
   // Gives the array that a file's name stands for.
   std::function<Tensor(const std::string& source, std::optional<Type> type)> reader = read_array;
@@ -40,6 +42,7 @@ class OperandSources {
  private:
   [[nodiscard]] bool has(const std::string& operand) const;
   [[nodiscard]] std::optional<Type> type_of(std::string_view operand) const;
+  [[nodiscard]] Tensor with_groups(const Tensor& codes, Op op, size_t factor) const;
   [[nodiscard]] Op chosen_op() const;
 
   bool b_is_vector_ = false;

@@ -27,13 +27,13 @@ ValueType value_type(std::string_view name);
 struct ArgumentSpec {
   std::string text, where;
   ArgumentKind kind = ArgumentKind::value;
-  size_t memory = 0;  // Operands are numbered first, then scratch buffers.
+  size_t memory = 0;  // The contract's buffers are numbered first, then scratch ones.
   ValueType type;
   std::vector<Expression> values;  // One a lane, or the bytes of local memory.
   std::optional<double> real;      // In their place, for a constant such as "float: 0.5".
 };
 
-// `memories` names the operands and then the scratch buffers.
+// `memories` names the contract's buffers and then the scratch buffers.
 ArgumentSpec parse_argument(std::string_view text, std::span<const std::string> memories,
                             const Scope& scope, const std::string& where);
 

@@ -13,11 +13,12 @@ namespace ulpscope {
 namespace {
 
 Storage storage_of(const Kernel& kernel, const ArgumentSpec& argument) {
-  const std::vector<OperandSpec>& operands = kernel.contract.operands;
+  const Contract& contract = kernel.contract;
   const size_t i = argument.memory;
   if (argument.kind != ArgumentKind::memory) return Storage::buffer;
-  if (i < operands.size() && operands[i].image) return Storage::image;
-  return (i < operands.size() ? operands[i].image1d : kernel.scratch[i - operands.size()].image1d)
+  const size_t buffers = contract.buffers();
+  if (i < buffers && contract.spec(i).image) return Storage::image;
+  return (i < buffers ? contract.spec(i).image1d : kernel.scratch[i - buffers].image1d)
              ? Storage::image1d
              : Storage::buffer;
 }
@@ -43,7 +44,7 @@ Program program_for(const Kernel& kernel, const Variables& variables) {
 
 void require_fit(const Kernel& kernel, const Build& build) {
   const Contract& contract = kernel.contract;
-  std::vector<bool> passed(contract.operands.size());
+  std::vector<bool> passed(contract.buffers());
   for (const LaunchSpec& launch : kernel.launches) {
     const auto found = build.signatures.find(launch.kernel);
     std::vector<std::string> words;
@@ -62,16 +63,20 @@ void require_fit(const Kernel& kernel, const Build& build) {
     for (size_t i = 0; i < parameters.size(); ++i) {
       const ArgumentSpec& argument = launch.arguments[i];
       const bool is_operand =
-          argument.kind == ArgumentKind::memory && argument.memory < contract.operands.size();
+          argument.kind == ArgumentKind::memory && argument.memory < contract.buffers();
       require_fit(argument, storage_of(kernel, argument),
                   contract.claim.accumulate == Accumulate::i32, parameters[i]);
       if (is_operand) passed[argument.memory] = true;
     }
   }
   for (size_t i = 0; i < passed.size(); ++i) {
-    if (passed[i] || !contract.uses(i)) continue;
+    // Without the whole blocks, every field is needed.
+    const Field* const field = contract.field(i);
+    const bool is_needed =
+        contract.stages(i) || (field != nullptr && !contract.stages(field->operand));
+    if (passed[i] || !is_needed) continue;
     throw Error(fmt::format("{}: no launch is given {}", kernel.launches[0].where,
-                            contract.op->operands[i]));
+                            contract.buffer_name(i)));
   }
 }
 

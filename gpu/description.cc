@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <climits>
 #include <cmath>
 
 #include "ulpscope/base/text.h"
@@ -17,6 +18,30 @@ Type type_at(const toml::table& table) {
   if (!table.contains("type")) return Type::f32;
   const std::string word = string_at(table, "type");
   return located(*table.get("type"), [&] { return parse_operand_type(word); });
+}
+
+// The type of a scale or a zero, which may be a table that says how it lies.
+std::optional<Type> field_type(const toml::table& operand, std::string_view key) {
+  const toml::node* const node = operand.get(key);
+  if (node == nullptr || node->is_integer()) return std::nullopt;
+  if (node->is_table()) return type_at(as_table(*node));
+  const std::string word = as_string(*node);
+  return located(*node, [&] { return parse_operand_type(word); });
+}
+
+std::optional<Quantisation> quantisation_at(const toml::table& table) {
+  Quantisation form{type_at(table), 0, field_type(table, "scale"), field_type(table, "zero")};
+  if (table["scale"].is_integer()) fail_at(table, R"(scale is a type, such as "f16")");
+  if (table["zero"].is_integer()) form.constant_zero = table["zero"].value_or(INT_MAX);
+  if (const toml::node* node = table.get("group");
+      node != nullptr && node->value_or("") != std::string("k")) {
+    if (!node->is_integer() || node->value_or<int64_t>(0) < 1) {
+      fail_at(*node, R"(a group is a number of elements, or "k" for all)");
+    }
+    form.group = node->value_or<int64_t>(0);
+  }
+  if (form == Quantisation{form.codes} && form.block() == nullptr) return std::nullopt;
+  return form;
 }
 
 bool is_zero_at(const toml::table& table, std::string_view key) {
@@ -74,6 +99,7 @@ class Reader {
     required(file, "launch");
     for (const auto* node : list_at(file, "launch")) read_launch(as_table(*node));
     read_claim();
+    settle_blocks();
   }
 
  private:
@@ -152,33 +178,56 @@ class Reader {
     }
   }
 
+  // How an operand, or its scales or its zeros, lie in memory.
+  void read_storage(const toml::table& table, OperandSpec& spec) {
+    const auto storage = Storage(choice_at(table, "storage", {"buffer", "image", "image1d"}));
+    spec.image = storage == Storage::image;
+    spec.image1d = storage == Storage::image1d;
+    if (table.contains("layout"))
+      spec.column_major = choice_at(table, "layout", {"row", "col"}) == 1;
+    if (table.contains("index") || table.contains("count")) {
+      Scope with_position = scope_;
+      with_position.slots.insert({{"row", kRowSlot}, {"col", kColSlot}});
+      spec.blocked = {expression(required(table, "index"), with_position),
+                      expression(required(table, "count"), scope_)};
+    }
+    if (spec.image && !spec.blocked.empty()) fail_at(table, "an image cannot have an index");
+    if (storage != Storage::buffer && bit_width(spec.type) < 8) {
+      fail_at(table, fmt::format("an image cannot hold {}", name(spec.type)));
+    }
+  }
+
+  void read_quantisation(const toml::table& table, size_t operand) {
+    const std::optional<Quantisation> form = quantisation_at(table);
+    if (!form) return;
+    OperandSpec& spec = contract_.operands[operand];
+    const bool was_column_major = spec.column_major;
+    located(table, [&] { quantise(contract_, operand, *form); });
+    if (table.contains("layout") && spec.column_major != was_column_major) {
+      fail_at(table, "blocks run along k, so that layout cannot be");
+    }
+    for (Field& field : contract_.fields) {
+      const toml::table* const own = table[field.name].as_table();
+      if (field.operand != operand || own == nullptr) continue;
+      require_known_keys(*own, {"type", "layout", "storage", "index", "count"});
+      read_storage(*own, field.spec);
+    }
+  }
+
   void read_operands() {
     const toml::table& operands = table_at(file_, "operands");
     const Names names = contract_.op->operands;
     require_known_keys(operands, names);
     for (size_t i = 0; i < names.size(); ++i) {
       const toml::table& table = table_at(operands, names[i]);
-      require_known_keys(
-          table, {"type", "layout", "storage", "index", "count", "padding", "init", "along"});
-      const auto storage = Storage(choice_at(table, "storage", {"buffer", "image", "image1d"}));
-      OperandSpec spec{type_at(table),
-                       choice_at(table, "layout", {"row", "col"}) == 1,
-                       storage == Storage::image,
-                       is_zero_at(table, "padding"),
-                       is_zero_at(table, "init"),
-                       storage == Storage::image1d};
-      if (table.contains("index") || table.contains("count")) {
-        Scope with_position = scope_;
-        with_position.slots.insert({{"row", kRowSlot}, {"col", kColSlot}});
-        spec.blocked = {expression(required(table, "index"), with_position),
-                        expression(required(table, "count"), scope_)};
-        if (spec.blocked[0].slots()[offset_slot(i)]) {
-          spec.blocked[0].fail("an index counts from the offset, so leave the offset out");
-        }
-      }
-      if (spec.image && !spec.blocked.empty()) fail_at(table, "an image cannot have an index");
-      if (storage != Storage::buffer && bit_width(spec.type) < 8) {
-        fail_at(table, fmt::format("an image cannot hold {}", name(spec.type)));
+      require_known_keys(table, {"type", "layout", "storage", "index", "count", "padding", "init",
+                                 "along", "group", "scale", "zero"});
+      OperandSpec spec{.type = type_at(table),
+                       .zero_padding = is_zero_at(table, "padding"),
+                       .zero_init = is_zero_at(table, "init")};
+      read_storage(table, spec);
+      if (!spec.blocked.empty() && spec.blocked[0].slots()[offset_slot(i)]) {
+        spec.blocked[0].fail("an index counts from the offset, so leave the offset out");
       }
       if (spec.zero_init && i + 1 != names.size()) fail_at(table, "only the output takes init");
       if (table.contains("along") && contract_.op->bias != i) {
@@ -187,6 +236,10 @@ class Reader {
       const std::vector<std::string_view>& axes = contract_.op->axes.back();
       contract_.bias_by_row |= choice_at(table, "along", {axes[1], axes[0]}) == 1;
       contract_.operands.push_back(std::move(spec));
+      read_quantisation(table, i);
+    }
+    for (size_t i = names.size(); i < contract_.buffers(); ++i) {
+      memories_.push_back(contract_.buffer_name(i));
     }
   }
 
@@ -195,6 +248,7 @@ class Reader {
       const toml::table& table = as_table(node);
       require_known_keys(table, {"type", "count", "init", "storage"});
       require_new_name(std::string(key.str()), node);
+      located(node, [&] { require_operand_type(type_at(table)); });
       memories_.emplace_back(key.str());
       kernel_.scratch.push_back(
           {memories_.back(), type_at(table), expression(required(table, "count"), scope_),
@@ -236,6 +290,24 @@ class Reader {
     if (launch.when.slots().any()) contract_.regions.push_back(launch.when);
     contract_.compiles_for_shapes |= launch.local.empty() || !are_constant(launch.local);
     kernel_.launches.push_back(std::move(launch));
+  }
+
+  // A launch may take a factor's blocks whole, or their fields. Only what is taken is staged.
+  void settle_blocks() {
+    const auto is_taken = [&](size_t buffer) {
+      return std::ranges::any_of(kernel_.launches, [&](const LaunchSpec& launch) {
+        return std::ranges::any_of(launch.arguments, [&](const ArgumentSpec& argument) {
+          return argument.kind == ArgumentKind::memory && argument.memory == buffer;
+        });
+      });
+    };
+    for (Field& field : contract_.fields) {
+      if (!is_block(field.spec.type)) continue;
+      const size_t buffer = contract_.operands.size() + (&field - contract_.fields.data());
+      bool& whole = contract_.operands[field.operand].is_passed;
+      field.spec.is_passed = is_taken(buffer);
+      whole &= is_taken(field.operand) || !field.spec.is_passed;
+    }
   }
 
   void read_scalar(std::string_view key, Scalar& scalar) const {

@@ -49,7 +49,7 @@ std::string format_macros(Type type) {
   return fmt::format(
       "/* The output is {}. */\n#define BITS {}\n#define FRACTION_BITS {}\n#define SIGNED {}\n"
       "#define LEAST_VALUE {:a}\n#define LARGEST_BITS {:#x}\n",
-      name(type), bit_width(type), fraction, int{!name(type).starts_with('u')},
+      name(type), bit_width(type), fraction, int{is_signed(type)},
       is_integer(type) ? 1.0 : format.min_subnormal(), largest);
 }
 
@@ -57,6 +57,7 @@ std::string_view channel_type(Type type) {
   if (type == Type::f32) return "CL_FLOAT";
   if (type == Type::f16) return "CL_HALF_FLOAT";
   if (type == Type::i32) return "CL_SIGNED_INT32";
+  if (type == Type::i8) return "CL_SIGNED_INT8";
   return bit_width(type) == 16 ? "CL_UNSIGNED_INT16" : "CL_UNSIGNED_INT8";
 }
 

@@ -8,7 +8,7 @@
 #include <type_traits>
 
 #include "ulpscope/base/error.h"
-#include "ulpscope/reference/tensor.h"
+#include "ulpscope/reference/quantised.h"
 
 // So that this header does not need Eigen.
 namespace Eigen {
@@ -28,9 +28,11 @@ constexpr Type type_of() {
     return Type::bf16;
   } else if constexpr (std::is_same_v<T, int32_t>) {
     return Type::i32;
+  } else if constexpr (std::is_same_v<T, int8_t>) {
+    return Type::i8;
   } else {
     static_assert(sizeof(T) == 0,
-                  "elements must be float, Eigen::half, Eigen::bfloat16 or "
+                  "elements must be float, Eigen::half, Eigen::bfloat16, int8_t or "
                   "int32_t; for raw bits, give a Type");
   }
 }
@@ -39,6 +41,12 @@ constexpr Type type_of() {
 template <std::ranges::contiguous_range Range>
 Tensor to_tensor(const Range& elements, Shape shape, Type type) {
   const auto bytes = std::as_bytes(std::span(elements));
+  // Blocks are given with the shape of their values.
+  if (is_block(type) && !shape.empty()) {
+    const BlockLayout& layout = layout_of(type);
+    if (shape.back() % layout.elements != 0) throw Error("the last axis must be whole blocks");
+    shape.back() = shape.back() / layout.elements * layout.bytes();
+  }
   Tensor view{type,
               std::move(shape),
               false,
@@ -48,7 +56,7 @@ Tensor to_tensor(const Range& elements, Shape shape, Type type) {
     throw Error("the shape needs " + std::to_string(view.bytes().size()) +
                 " bytes, but there are " + std::to_string(bytes.size()));
   }
-  return view;
+  return is_block(type) ? from_blocks(view, type) : view;
 }
 
 template <std::ranges::contiguous_range Range>

@@ -15,6 +15,7 @@
 #include "ulpscope/reference/array_header.h"
 #include "ulpscope/reference/bits.h"
 #include "ulpscope/reference/format.h"
+#include "ulpscope/reference/quantised.h"
 
 namespace ulpscope {
 namespace {
@@ -34,7 +35,9 @@ Source split_source(const std::string& source) {
     const std::string path = source.substr(0, end);
     const bool is_file =
         std::filesystem::exists(path, ignored) && !std::filesystem::is_directory(path, ignored);
-    if (is_file || path.ends_with(".safetensors")) return {path, source.substr(end + 1)};
+    if (is_file || path.ends_with(".safetensors") || path.ends_with(".gguf")) {
+      return {path, source.substr(end + 1)};
+    }
   }
   return {source};
 }
@@ -106,15 +109,19 @@ Tensor elements_of(const ArrayHeader& header, const std::shared_ptr<std::byte>& 
 
 Tensor with_type(Tensor tensor, bool opaque, std::optional<Type> type) {
   const bool as_bits = type && !is_integer(*type) && bit_width(*type) == bit_width(tensor.type) &&
-                       bit_width(*type) < 32;
+                       bit_width(*type) < 32 && !is_block(tensor.type) &&
+                       (is_integer(tensor.type) || bit_width(*type) == 16);
   if (opaque && !as_bits) {
+    const size_t bits = bit_width(tensor.type);
     throw Error(
-        "the elements are 16 bits of no supported type; if they are bf16, f16 or f16alt, "
-        "give that type");
+        fmt::format("the elements are {} bits of no supported type; if they are {}, give that type",
+                    bits, bits == 8 ? "e4m3 or e5m2" : "bf16, f16 or f16alt"));
   }
-  if (!type || type == tensor.type) return tensor;
+  if (type && is_block(*type) && is_integer(tensor.type)) return from_blocks(tensor, *type);
+  if (!type || type == tensor.type)
+    return is_block(tensor.type) ? from_blocks(tensor, tensor.type) : tensor;
   if (is_integer(*type) && is_integer(tensor.type)) return repack(tensor, *type);
-  if (tensor.type == Type::f32 && !is_integer(*type) && bit_width(*type) == 16) {
+  if (tensor.type == Type::f32 && is_float(*type) && bit_width(*type) < 32) {
     if (const std::optional<Tensor> exact = narrow_exactly(tensor, *type)) return *exact;
     throw Error(
         fmt::format("the elements are f32, which cannot be taken as {0}: not all are values of {0}",
@@ -168,7 +175,10 @@ std::optional<Tensor> narrow_exactly(const Tensor& values, Type type) {
 }
 
 void write_npy(const std::filesystem::path& path, const Tensor& tensor) {
-  if (bit_width(tensor.type) < 8) return write_npy(path, repack(tensor, Type::u8));
+  if (tensor.quantised) return write_npy(path, tensor.quantised->codes);
+  if (bit_width(tensor.type) < 8) {
+    return write_npy(path, repack(tensor, is_signed(tensor.type) ? Type::i8 : Type::u8));
+  }
   const std::string_view elements(reinterpret_cast<const char*>(tensor.data()),
                                   tensor.count() * bit_width(tensor.type) / 8);
   write_file(path, {npy_header(tensor.type, tensor.shape, tensor.column_major), elements});

@@ -31,21 +31,17 @@ struct Dtype {
   bool opaque = false;
 };
 
-// ml_dtypes' bfloat16 is saved as V2, and PyTorch's is often viewed as int16.
+// ml_dtypes saves bfloat16 as V2, e4m3 as V1 and e5m2 as f1. PyTorch's bfloat16 is often viewed as
+// int16.
 constexpr Dtype kDtypes[] = {
-    {"f4", "F32", Type::f32}, {"f2", "F16", Type::f16},    {"f8", "F64", Type::f64},
-    {"", "BF16", Type::bf16}, {"i4", "I32", Type::i32},    {"u1", "U8", Type::u8},
-    {"u2", "U16", Type::u16}, {"V2", "", Type::u16, true}, {"i2", "I16", Type::u16, true}};
+    {"f4", "F32", Type::f32},   {"f2", "F16", Type::f16},    {"f8", "F64", Type::f64},
+    {"", "BF16", Type::bf16},   {"i4", "I32", Type::i32},    {"u1", "U8", Type::u8},
+    {"u2", "U16", Type::u16},   {"V2", "", Type::u16, true}, {"i2", "I16", Type::u16, true},
+    {"i1", "I8", Type::i8},     {"", "F8_E4M3", Type::e4m3}, {"", "F8_E5M2", Type::e5m2},
+    {"V1", "", Type::u8, true}, {"f1", "", Type::e5m2}};
 
 // Text from a file, made fit for a terminal.
 std::string quote(std::string_view text) { return "'" + printable(fitted(text, 100)) + "'"; }
-
-void require_bytes(std::string_view file, size_t end, std::string_view what) {
-  if (file.size() < end) {
-    throw Error(fmt::format("the file is truncated: it has {} bytes, but needs {} to hold its {}",
-                            file.size(), end, what));
-  }
-}
 
 // The text that follows its own length, a little-endian W at `offset`.
 template <class W>
@@ -106,7 +102,7 @@ ArrayHeader header_for(std::string_view Dtype::*format, std::string_view dtype,
   if (dtype.empty() || found == std::end(kDtypes)) {
     throw Error(
         fmt::format("dtype {} is not supported; convert the array to float32, float16, "
-                    "bfloat16, int32, uint16 or uint8",
+                    "bfloat16, e4m3, e5m2, int32, uint16, int8 or uint8",
                     quote(dtype)));
   }
   return {.type = found->type, .shape = sizes_field(object, "shape"), .opaque = found->opaque};
@@ -156,30 +152,14 @@ ArrayHeader parse_npy(std::string_view file) {
   return header;
 }
 
-const Json& find_tensor(const Json& tensors, const std::optional<std::string>& wanted) {
-  if (tensors.empty()) throw Error("the file holds no tensors");
-  if (!wanted && tensors.size() == 1) return tensors.front();
-  if (wanted && tensors.contains(*wanted)) return tensors[*wanted];
-  // Names that contain the wanted one come first.
-  std::vector<std::string> names;
-  for (auto entry = tensors.begin(); entry != tensors.end(); ++entry) names.push_back(entry.key());
-  std::stable_partition(names.begin(), names.end(), [&](const std::string& name) {
-    return wanted && name.find(*wanted) != name.npos;
-  });
-  names.resize(std::min<size_t>(names.size(), 8));
-  std::ranges::transform(names, names.begin(), quote);
-  const size_t others = tensors.size() - names.size();
-  throw Error(
-      fmt::format("{}; the file holds {}{}",
-                  wanted ? "there is no tensor " + quote(*wanted) : "name a tensor as FILE:TENSOR",
-                  fmt::join(names, ", "), others ? fmt::format(" and {} more", others) : ""));
-}
-
 ArrayHeader parse_safetensors(std::string_view file, const std::optional<std::string>& wanted) {
   const std::string_view text = header_text<uint64_t>(file, 0);
   Json tensors = parse_object(text);
   tensors.erase("__metadata__");
-  const Json& tensor = find_tensor(tensors, wanted);
+  std::vector<std::string_view> names;
+  for (auto entry = tensors.begin(); entry != tensors.end(); ++entry)
+    names.emplace_back(entry.key());
+  const Json& tensor = tensors[std::string(names[find_tensor(names, wanted)])];
   const auto& dtype = field(tensor, "dtype", &Json::is_string).get_ref<const std::string&>();
   ArrayHeader header = header_for(&Dtype::safetensors, dtype, tensor);
   const Shape range = sizes_field(tensor, "data_offsets");
@@ -197,6 +177,7 @@ ArrayHeader parse_any(std::string_view file, const std::optional<std::string>& t
     if (tensor_name) throw Error("an .npy file holds one array, so it takes no tensor name");
     return parse_npy(file);
   }
+  if (file.starts_with("GGUF")) return parse_gguf(file, tensor_name);
   if (file.starts_with("PK\3\4")) {
     throw Error(
         "this is a zip archive, as .npz and PyTorch's .pt files are; save the array with "
@@ -209,10 +190,39 @@ ArrayHeader parse_any(std::string_view file, const std::optional<std::string>& t
   if (file.starts_with("version ") && file.substr(0, 64).find("git-lfs") != file.npos) {
     throw Error("this is a Git LFS pointer; fetch the file itself with `git lfs pull`");
   }
-  throw Error("this is neither an .npy nor a .safetensors file");
+  throw Error("this is neither an .npy nor a .safetensors nor a GGUF file");
 }
 
 }  // namespace
+
+void require_bytes(std::string_view file, size_t end, std::string_view what) {
+  if (file.size() < end) {
+    throw Error(fmt::format("the file is truncated: it has {} bytes, but needs {} to hold its {}",
+                            file.size(), end, what));
+  }
+}
+
+size_t find_tensor(std::span<const std::string_view> names,
+                   const std::optional<std::string>& wanted) {
+  if (names.empty()) throw Error("the file holds no tensors");
+  if (!wanted && names.size() == 1) return 0;
+  if (const auto found = std::ranges::find(names, wanted.value_or(""));
+      wanted && found != names.end()) {
+    return found - names.begin();
+  }
+  // Names that contain the wanted one come first.
+  std::vector<std::string> shown(names.begin(), names.end());
+  std::stable_partition(shown.begin(), shown.end(), [&](const std::string& name) {
+    return wanted && name.find(*wanted) != name.npos;
+  });
+  shown.resize(std::min<size_t>(shown.size(), 8));
+  std::ranges::transform(shown, shown.begin(), quote);
+  const size_t others = names.size() - shown.size();
+  throw Error(
+      fmt::format("{}; the file holds {}{}",
+                  wanted ? "there is no tensor " + quote(*wanted) : "name a tensor as FILE:TENSOR",
+                  fmt::join(shown, ", "), others ? fmt::format(" and {} more", others) : ""));
+}
 
 ArrayHeader parse_array_header(std::string_view file,
                                const std::optional<std::string>& tensor_name) {

@@ -15,13 +15,13 @@ static_assert(std::endian::native == std::endian::little, "packed cells are addr
 
 constexpr uint32_t sign_bit(Type type) { return 1U << (bit_width(type) - 1); }
 
-// What a float that is too large is stored as: infinity, or else the largest number.
+// What a float that is too large is stored as: infinity, or else the last pattern.
 constexpr uint32_t overflow_bits(Type type) {
   const Format format = format_of(type);
   return sign_bit(type) - (format.has_specials ? 1U << (format.precision - 1) : 1);
 }
 
-// What a NaN is stored as: the positive quiet NaN, or else the largest number.
+// What a NaN is stored as: the positive quiet NaN, or else the last pattern.
 constexpr uint32_t nan_bits(Type type) {
   return overflow_bits(type) | 1U << (format_of(type).precision - 2);
 }

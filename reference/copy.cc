@@ -8,6 +8,7 @@
 #include "ulpscope/base/error.h"
 #include "ulpscope/base/sizes.h"
 #include "ulpscope/reference/bits.h"
+#include "ulpscope/reference/format.h"
 #include "ulpscope/reference/parallel.h"
 #include "ulpscope/reference/tensor.h"
 
@@ -83,12 +84,12 @@ Tensor repack(const Tensor& integers, Type type) {
   Tensor result = make_tensor(type, integers.shape);
   result.column_major = integers.column_major;
   for (size_t i = 0, count = integers.count(); i < count; ++i) {
-    const uint32_t value = load_bits(integers.data(), integers.type, i);
-    if (uint64_t{value} >> bit_width(type) != 0) {
-      throw Error(fmt::format("element {} is {}, which does not fit {}", i,
-                              static_cast<int32_t>(value), name(type)));
+    const double value = decode(integers.type, load_bits(integers.data(), integers.type, i));
+    const uint32_t bits = encode(type, value);
+    if (decode(type, bits) != value) {
+      throw Error(fmt::format("element {} is {:.0f}, which does not fit {}", i, value, name(type)));
     }
-    store_bits(result.data(), type, i, value);
+    store_bits(result.data(), type, i, bits);
   }
   return result;
 }

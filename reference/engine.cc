@@ -23,7 +23,7 @@ void* scratch(size_t bytes) {
 template <class T>
 void pack(const Sums<T>& sums, const MatrixView& from, const Block& block,
           const simd::Panels<T>& to, size_t ahead) {
-  simd::pack(from, block, to, ahead);
+  from.window ? simd::pack_quantised(from, block, to) : simd::pack(from, block, to, ahead);
   if (!sums.prepare) return;
   for (size_t col = 0; col < block.cols; col += to.width) {
     sums.prepare({to.data + col / to.width * to.stride, block.rows * to.width});
@@ -64,7 +64,8 @@ void add_terms(const Sums<T>& sums, const Blocking& plan, const Block& part, siz
         T* const strip = one_strip ? a : a + row * a_stride;
         T* const out = sums.out + (part.row + row) * n + col;
         if (by_strips && col == part.col) pack_a(row, rows, strip);
-        simd::multiply({strip + term - start, a_stride, b, out, n, rows, cols, terms, term == 0});
+        simd::multiply({strip + term - start, a_stride, b, out, n, rows, cols, terms, term == 0,
+                        sums.is_quantised()});
         if (term + terms == sums.a.cols) sums.finish({part.row + row, col, rows, cols});
       }
     }
@@ -85,7 +86,9 @@ template <class T>
 void take_turn(const Sums<T>& sums, const Blocking& plan, const Block& part, size_t start,
                size_t stop) {
   if constexpr (std::is_same_v<T, double>) {
-    if (sums.a.rows == 1 && !sums.prepare) return add_terms_to_row(sums, part, start, stop);
+    if (sums.a.rows == 1 && !sums.prepare && !sums.is_quantised()) {
+      return add_terms_to_row(sums, part, start, stop);
+    }
   }
   for (; start < stop; start += plan.depth) {
     add_terms(sums, plan, part, start, std::min(start + plan.depth, stop));
@@ -119,10 +122,10 @@ void compute_one(const Sums<T>& sums, pthreadpool_t pool) {
 
 // The same values, a byte each, so that every matrix of a stack starts at a whole byte.
 Tensor unpacked(const MatrixView& matrix) {
-  Tensor bytes = make_tensor(Type::u8, {matrix.rows, matrix.cols});
+  Tensor bytes =
+      make_tensor(is_signed(matrix.type) ? Type::i8 : Type::u8, {matrix.rows, matrix.cols});
   for (size_t i = 0; i < bytes.count(); ++i) {
-    bytes.as<uint8_t>()[i] =
-        load_bits(matrix.data, matrix.type, matrix.index(i / matrix.cols, i % matrix.cols));
+    bytes.as<uint8_t>()[i] = int(matrix.at(i / matrix.cols, i % matrix.cols));
   }
   return bytes;
 }

@@ -21,6 +21,8 @@ struct Sums {
   void (*prepare)(std::span<T>) = nullptr;
   // Called on each block of `out` as soon as it is complete, while it is still in the cache.
   std::function<void(const simd::Block&)> finish;
+
+  [[nodiscard]] bool is_quantised() const { return a.window || b.window; }
 };
 
 // out = a * b, for each matrix of the stack. Each sum starts at zero and takes its terms in index

@@ -21,6 +21,7 @@ double decode(Type type, uint32_t bits) {
   if (row.numbers == Numbers::signed_integer) return int32_t(bits << spare) >> spare;
   const Format& format = row.format;
   const uint64_t magnitude = bits & (sign_bit(type) - 1);
+  if (format.ends_in_nan && magnitude == nan_bits(type)) return NAN;
   const bool is_special = format.has_specials && magnitude >= overflow_bits(type);
   const uint64_t aligned = magnitude << (53 - format.precision);
   const double value = magnitude >> (format.precision - 1) == 0

@@ -16,7 +16,8 @@ constexpr size_t kRun = 256;
 double decode(Type type, uint32_t bits);
 
 // The bits of the nearest value, ties to even, in one rounding. NaN becomes the positive quiet NaN;
-// f16alt, which has no infinity, saturates. Integer types take whole numbers and keep the low bits.
+// with no infinity, f16alt saturates and e4m3 gives its NaN. Integer types take whole numbers and
+// keep the low bits.
 uint32_t encode(Type type, double value);
 
 // Truncates, and sets the last bit if that lost anything. Rounding the result to a narrower format

@@ -11,7 +11,8 @@
 
 namespace ulpscope {
 
-// Describes the finite, nonzero elements of a row of A or a column of B.
+// Describes the finite, nonzero elements of a row of A or a column of B. A quantised value counts
+// as its two parts' magnitudes added, here and in the sums, and `min` is then of its stored scales.
 struct Line {
   double sum = 0;  // Of magnitudes, rounded up by at most 1%.
   double max = 0;

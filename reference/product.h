@@ -20,6 +20,7 @@ struct Product {
   // Of each matrix of the result.
   [[nodiscard]] size_t rows() const { return a.rows / stack.count(0); }
   [[nodiscard]] bool has_bias() const { return bias.data != nullptr; }
+  [[nodiscard]] bool is_quantised() const { return a.window || b.window; }
   // The bias as one such matrix.
   [[nodiscard]] MatrixView spread_bias() const {
     return {bias.data,
@@ -46,9 +47,9 @@ void validate(const Product& product);
 enum class Flush { no, yes };
 
 // The row-major result, with a stack's axes first. Floating-point operands give f64: each sum
-// starts at +0 and takes its terms in index order, then becomes fma(alpha, sum, beta * c), gains
-// the bias and is activated, with a canonical NaN. The bits are those of that plain loop on every
-// instruction set and for every number of threads. Integer operands give i32, modulo 2^32.
+// starts at +0 and takes its terms in index order by fma, then becomes fma(alpha, sum, beta * c),
+// gains the bias and is activated, with a canonical NaN. The bits are those of that plain loop on
+// every instruction set and for every number of threads. Integer operands give i32, modulo 2^32.
 Tensor multiply(const Product& product, pthreadpool_t pool, Flush flush = Flush::no);
 
 // Of a result of `multiply`.

@@ -44,6 +44,15 @@ void pack(const MatrixView& from, const Block& block, const Panels<double>& to, 
 void pack(const MatrixView& from, const Block& block, const Panels<float>& to, size_t ahead = 0);
 void pack(const MatrixView& from, const Block& block, const Panels<uint32_t>& to, size_t ahead = 0);
 
+// The same for a quantised matrix.
+void pack_quantised(const MatrixView& from, const Block& block, const Panels<double>& to);
+void pack_quantised(const MatrixView& from, const Block& block, const Panels<float>& to);
+void pack_quantised(const MatrixView& from, const Block& block, const Panels<uint32_t>& to);
+
+// From element number `first` of a row of blocks. That and the count are multiples of kMaxLanes.
+void decode_blocks(const uint8_t* blocks, Type type, size_t first, Reading reading,
+                   std::span<double> values);
+
 // Up to kTileRows rows of sums += a * b, with the terms of each sum in order.
 template <class T>
 struct Strip {
@@ -53,13 +62,15 @@ struct Strip {
   T* sums;      // Row-major.
   size_t sums_stride;
   size_t rows, cols, terms;
-  bool first;  // The sums start at zero, and are not read.
+  bool first;              // The sums start at zero, and are not read.
+  bool must_fuse = false;  // Products are not exact, as with a quantised factor's wide values.
 };
 
 // The width of the sums that are held in registers.
 size_t tile_cols(size_t element_bytes);
 
-// Every product must be exact in T, or wrap, so that fusing it with the addition changes nothing.
+// Unless the strip says otherwise, every product must be exact in T, or wrap, so that fusing it
+// with the addition changes nothing.
 void multiply(const Strip<double>& strip);
 void multiply(const Strip<float>& strip);
 void multiply(const Strip<uint32_t>& strip);

@@ -90,6 +90,8 @@ HWY_INLINE Bits decode_narrow(Bits stored) {
   Bits bits = hn::IfThenElse(exponent == splat(0), subnormal, normal);
   if constexpr (kFormat.has_specials) {
     bits = hn::IfThenElse(exponent == splat(overflow_bits(kType)), bits | splat(0x7F800000), bits);
+  } else if constexpr (kFormat.ends_in_nan) {
+    bits = hn::IfThenElse(magnitude == splat(nan_bits(kType)), splat(nan_bits(Type::f32)), bits);
   }
   return bits | hn::ShiftLeft<32 - bit_width(kType)>(stored ^ magnitude);
 }
@@ -203,7 +205,7 @@ template <bool kInteger, class Body, size_t kRow = 0>
 HWY_INLINE void with_type(Type type, const Body& body) {
   if constexpr (kRow < std::size(kEncodings)) {
     constexpr Type kType = kEncodings[kRow].type;
-    if constexpr (is_integer(kType) == kInteger && bit_width(kType) <= 32) {
+    if constexpr ((kInteger ? is_integer(kType) : is_float(kType)) && bit_width(kType) <= 32) {
       if (type == kType) return body.template run<kType>();
     }
     with_type<kInteger, Body, kRow + 1>(type, body);

@@ -94,7 +94,21 @@ size_t tile_width(size_t element_bytes) {
   return element_bytes == sizeof(double) ? kTileCols<double> : kTileCols<float>;
 }
 
-void multiply_f64(const Strip<double>& strip) { multiply_strip(strip); }
+void multiply_f64(const Strip<double>& strip) {
+  if (HWY_NATIVE_FMA || !strip.must_fuse) return multiply_strip(strip);
+  const Panels<double>& b = strip.b;
+  for (size_t row = 0; row < strip.rows; ++row) {
+    for (size_t col = 0; col < strip.cols; ++col) {
+      double& sum = strip.sums[row * strip.sums_stride + col];
+      if (strip.first) sum = 0;
+      for (size_t t = 0; t < strip.terms; ++t) {
+        sum = std::fma(strip.a[row * strip.a_stride + t],
+                       b.data[col / b.width * b.stride + t * b.width + col % b.width], sum);
+      }
+    }
+  }
+}
+
 void multiply_f32(const Strip<float>& strip) { multiply_strip(strip); }
 void multiply_u32(const Strip<uint32_t>& strip) { multiply_strip(strip); }
 

@@ -12,6 +12,7 @@
 #include "ulpscope/base/memory_limit.h"
 #include "ulpscope/base/sizes.h"
 #include "ulpscope/reference/format.h"
+#include "ulpscope/reference/quantised.h"
 
 namespace ulpscope {
 namespace {
@@ -34,11 +35,17 @@ std::shared_ptr<std::byte> allocate(size_t bytes) {
 }  // namespace
 
 double MatrixView::at(size_t row, size_t col) const {
+  if (window) {
+    double value = 0;
+    read_run(row, col, {&value, 1});
+    return value;
+  }
   if (type == Type::f64) return static_cast<const double*>(data)[index(row, col)];
   return decode(type, load_bits(data, type, index(row, col)));
 }
 
 void MatrixView::read_run(size_t row, size_t col, std::span<double> values) const {
+  if (window) return window.source->read(window.moved(row, col), values);
   if (col_stride == 1) return widen(data, type, index(row, col), values);
   for (size_t i = 0; i < values.size(); ++i) values[i] = at(row, col + i);
 }
@@ -49,6 +56,10 @@ MatrixView Tensor::matrix() const {
   if (shape.empty()) return empty() ? MatrixView{} : MatrixView{data(), type, 1, 1, 1, 1};
   const size_t rows = element_count(std::span(shape).first(shape.size() - 1));
   const size_t cols = shape.back();
+  if (quantised) {
+    const bool down = quantised->is_quick_downward();
+    return {nullptr, type, rows, cols, down ? 1 : cols, down ? rows : 1, {quantised.get()}};
+  }
   return {data(), type, rows, cols, column_major ? 1 : cols, column_major ? rows : 1};
 }
 

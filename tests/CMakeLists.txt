@@ -1,7 +1,7 @@
 find_package(BLAS REQUIRED)
 find_package(GTest REQUIRED)
 find_package(Eigen3 REQUIRED NO_MODULE)
-# The system's Python, which sees the packages that tools/setup.sh installs.
+# tools/test.sh gives a Python that has the packages that the tests need.
 find_program(ULPSCOPE_PYTHON python3 HINTS /usr/bin REQUIRED)
 
 # One GoogleTest program a folder: ulpscope_test(NAME SOURCES ... LIBRARIES ...).

@@ -57,7 +57,7 @@ Command compare_command() {
   command.add(
       {{"--got", &o->got, "FILE", "The result to judge", true},
        {"--accumulate", &o->claim.accumulate, "TYPE",
-        "The claim: sums in f32 or f16. With no claim, the usual ones are tried"},
+        "The claim: sums in f32, f22 or f16. With no claim, the usual ones are tried"},
        {"--rounding", &o->claim.rounding, "MODE",
         "The claim: nearest, truncate as tensor cores do, or toward_zero"},
        {"--inputs", &o->claim.inputs, "FORMAT", "The claim: inputs narrowed to f16, bf16 or tf32"},

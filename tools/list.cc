@@ -10,7 +10,9 @@ namespace {
 std::string describe(const Kernel& kernel) {
   std::vector<std::string> operands;
   for (size_t i = 0; i < kernel.contract.operands.size(); ++i) {
-    if (kernel.contract.uses(i)) operands.emplace_back(name(kernel.contract.operands[i].type));
+    const OperandSpec& spec = kernel.contract.operands[i];
+    if (!kernel.contract.uses(i)) continue;
+    operands.push_back(spec.quantisation ? name(*spec.quantisation) : std::string(name(spec.type)));
   }
   return fmt::format("{:<34} {:<16} {:<19} {}{}\n", kernel.name, name(kernel.contract.op),
                      fmt::format("{}", fmt::join(operands, " ")), describe(kernel.contract),

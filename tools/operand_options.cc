@@ -23,15 +23,20 @@ std::vector<Option> OperandOptions::options() {
   for (const auto& [operand, help] : helps) {
     all.push_back({"--" + operand, &files[operand], "FILE", fmt::to_string(fmt::join(help, ". "))});
   }
-  all[1].help += ". A FILE is x.npy or x.safetensors:TENSOR";
-  all.insert(all.end(), {{"--alpha", &alpha, "X", "gemm: 1 by default"},
-                         {"--beta", &beta, "X", "gemm: 0 by default. It scales --c"},
-                         {"--activation", &activation, "NAME",
-                          "Applied last: relu, relu6, clamp=LOW,HIGH or leaky_relu=SLOPE"},
-                         {"--times", &times, "N,C,H,W", "expand: the factors"},
-                         {"--mode", &mode, "MODE", "expand: tile (the default) or repeat"},
-                         {"--type", &types, "OPERAND=TYPE",
-                          "A type that a file cannot mark, as in weights=f16alt"}});
+  all[1].help += ". A FILE is x.npy, x.safetensors:TENSOR or x.gguf:TENSOR";
+  all.insert(
+      all.end(),
+      {{"--alpha", &alpha, "X", "gemm: 1 by default"},
+       {"--beta", &beta, "X", "gemm: 0 by default. It scales --c"},
+       {"--activation", &activation, "NAME",
+        "Applied last: relu, relu6, clamp=LOW,HIGH or leaky_relu=SLOPE"},
+       {"--times", &times, "N,C,H,W", "expand: the factors"},
+       {"--mode", &mode, "MODE", "expand: tile (the default) or repeat"},
+       {"--type", &types, "OPERAND=TYPE",
+        "A type that a file cannot mark, as in weights=f16alt or weights=q4_0"},
+       {"--scale", &scales, "OPERAND=FILE", "A factor's scales, for groups along k; or one number"},
+       {"--zero", &zeros, "OPERAND=FILE", "Likewise what is taken off its codes first"},
+       {"--group", &groups, "OPERAND=N", "The size of those groups, if the shapes leave a doubt"}});
   return all;
 }
 

@@ -33,6 +33,10 @@ int probe(ProbeOptions& options, const Invocation& invocation) {
     if (kernel.contract.op->copies || kernel.contract.claim.accumulate == Accumulate::i32) {
       throw Error(fmt::format("{} does no floating-point arithmetic to probe", kernel.record.name));
     }
+    if (!kernel.contract.fields.empty()) {
+      throw Error(fmt::format("{} has a quantised factor, which cannot hold a probe's values",
+                              kernel.record.name));
+    }
     run.kernels.push_back(kernel.record);
   }
   options.reports.prepare();

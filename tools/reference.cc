@@ -18,7 +18,7 @@ int write_reference(ReferenceOptions& options) {
   const Type type = options.round.empty() ? Type::f64 : parse_name<Type>(options.round, "type");
   sizes_of(operands);
   const bool rounds = operands.rounds();
-  if (is_integer(type) || (!rounds && (options.flush || !options.round.empty()))) {
+  if (!is_float(type) || (!rounds && (options.flush || !options.round.empty()))) {
     throw Error("--round and --flush are for floating-point products and types");
   }
   require_writable(options.out);

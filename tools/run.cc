@@ -57,7 +57,13 @@ void adopt(const Operands& given, bool chose_kernels, std::vector<Kernel>& kerne
   if (chose_kernels) return;
   const Type type = std::ranges::find_if_not(given.tensors, &Tensor::empty)->type;
   std::erase_if(kernels, [&](const Kernel& kernel) {
-    return is_integer(kernel.contract.operands[0].type) != is_integer(type) ||
+    const auto differs = [&](size_t i) {
+      const std::optional<Quantisation>& form = kernel.contract.operands[i].quantisation;
+      return given.tensors[i].empty() ? form.has_value()
+                                      : !has_form(given.tensors[i], form ? &*form : nullptr);
+    };
+    return differs(0) || differs(1) ||
+           is_integer(kernel.contract.operands[0].type) != is_integer(type) ||
            kernel.contract.mode != given.mode;
   });
 }
@@ -149,7 +155,7 @@ int run_kernels(RunOptions& options, const Invocation& invocation) {
         whole);
   };
   const auto explain = [&, watch = Stopwatch()](Run& whole) {
-    forms.reduce_seconds = options.shrink_seconds.value_or(std::max(60.0, watch.seconds() / 3));
+    forms.reduce_seconds = options.shrink_seconds.value_or(std::max(90.0, watch.seconds() / 2));
     reduce_forms(sessions, forms, problems, shrinking, whole.results);
     explain_forms(sessions, forms, problems, diagnosis, whole);
   };

@@ -10,14 +10,6 @@
 
 namespace ulpscope {
 
-size_t parse_count(const std::string& text, std::string_view option, size_t most) {
-  const size_t count = parse_number<size_t>(text).value_or(0);
-  if (count < 1 || count > most) {
-    throw Error(fmt::format("bad {} '{}'; give a whole number from 1 to {}", option, text, most));
-  }
-  return count;
-}
-
 std::vector<Option> DeviceOptions::options() {
   return {
       {"--device", &selectors_, "TEXT", "An index, gpu, cpu, or part of a name; all by default"},

@@ -11,9 +11,6 @@
 
 namespace ulpscope {
 
-// Throws an Error that names the option unless `text` is a whole number from 1 to `most`.
-size_t parse_count(const std::string& text, std::string_view option, size_t most);
-
 class DeviceOptions {
  public:
   std::vector<Option> options();

@@ -16,7 +16,7 @@ std::string edge_passed(const Contract& contract, const Case& test, size_t opera
   if (!contract.uses(operand)) return "";
   const Placement p = outline(contract, variables_of(contract, test), operand);
   const size_t last = p.position(p.rows - 1, p.cols - 1) + p.shift(p.matrices() - 1);
-  const size_t byte = last * bit_width(contract.operands[operand].type) / 8;
+  const auto byte = size_t(double(last) / contract.operands[operand].density());
   if (last >> 31 != 0) return last >> 32 != 0 ? "2^32 elements" : "2^31 elements";
   if (byte >> 31 != 0) return byte >> 32 != 0 ? "2^32 bytes" : "2^31 bytes";
   return "";

@@ -22,6 +22,8 @@ Change with_other_layouts(const Contract& contract, unsigned flipped) {
   for (size_t i = 0; i < 3; ++i) {
     if ((flipped >> i & 1) == 0) continue;
     const size_t operand = i < 2 ? i : output_operand(contract.op);
+    // Blocks have one layout.
+    if (contract.operands[operand].unit() != 1) return {"", contract};
     const bool is_col = change.contract.operands[operand].column_major ^= true;
     change.text += fmt::format("{}layout = \"{}\" for {}", change.text.empty() ? "" : " and ",
                                is_col ? "col" : "row", contract.op->operands[operand]);
@@ -57,10 +59,11 @@ std::vector<Change> changes_to(const Contract& contract, std::span<const Verdict
     // One more rounding to the output's type adds less error than its bits would suggest.
     const bool rounds_twice = claim.partials != contract.claim.partials && bits == output_bits &&
                               shows(Fault::imprecise, &Verdict::fault);
-    const bool is_shown = claim.finite != contract.claim.finite
-                              ? shows(Fault::infinity_to_nan, &Verdict::fault)
-                              : bits == 0 || rounds_twice || shows(bits, &Verdict::cause_bits) ||
-                                    (is_half && shows(Fault::overflow, &Verdict::fault));
+    const bool is_shown =
+        claim.finite != contract.claim.finite ? shows(Fault::infinity_to_nan, &Verdict::fault)
+        : bits == kF22.precision              ? shows(Fault::never_promoted, &Verdict::fault)
+                                 : bits == 0 || rounds_twice || shows(bits, &Verdict::cause_bits) ||
+                                       (is_half && shows(Fault::overflow, &Verdict::fault));
     if (is_shown) add(as_keys(claim, contract.claim)).claim = claim;
   }
   return changes;

@@ -74,7 +74,8 @@ void guard_memories(const Subject& subject, const Placement& placement, Expectat
     size_t from = memory.guard, to = memory.guard + memory.bytes;
     if (i == expectation.output && has_padding) {
       from += placement.first * bit_width(memory.type) / 8;
-    } else if (i < expectation.output || (i == expectation.output && !memory.is_image())) {
+    } else if (i < subject.contract().buffers() &&
+               !(i == expectation.output && memory.is_image())) {
       from = to = memory.guarded_bytes();
     }
     if (from != 0) expectation.unchanged.push_back({i, 0, from});

@@ -12,6 +12,7 @@
 #include "ulpscope/compare/diagnosis/expectation.h"
 #include "ulpscope/compare/verdict/verdict_text.h"
 #include "ulpscope/reference/array_file.h"
+#include "ulpscope/reference/quantised.h"
 
 namespace ulpscope {
 namespace {
@@ -24,6 +25,25 @@ std::string prefix_of(const KernelRecord& kernel) {
   std::ranges::replace_if(
       label, [](unsigned char c) { return std::isalnum(c) == 0; }, '_');
   return label + '-';
+}
+
+// Returns the options that read it again.
+std::string save_operand(const fs::path& folder, std::string_view operand, const Tensor& tensor) {
+  write_npy(folder / fmt::format("{}.npy", operand), tensor);
+  std::string options =
+      fmt::format(" --{0} {0}.npy --type {0}={1}", operand, name(stored_type(tensor.matrix())));
+  if (!tensor.quantised) return options;
+  const Quantised& own = *tensor.quantised;
+  for (const auto& [field, values] : {std::pair{"scale", own.scales}, {"zero", own.zeros}}) {
+    if (values.empty()) continue;
+    write_npy(folder / fmt::format("{}.{}.npy", operand, field), values);
+    options +=
+        fmt::format(" --{1} {0}={0}.{1}.npy --type {0}.{1}={2}", operand, field, name(values.type));
+  }
+  if (own.form.constant_zero != 0)
+    options += fmt::format(" --zero {}={}", operand, own.form.constant_zero);
+  if (own.form.group != 0) options += fmt::format(" --group {}={}", operand, own.form.group);
+  return options;
 }
 
 // Returns what the README says of it.
@@ -82,10 +102,8 @@ void save_repro(const std::filesystem::path& parent, Subject& subject, const Run
   for (size_t i = 0; trial.problem && i < kMaxOperands; ++i) {
     const Tensor& tensor = trial.problem->operands.tensors[i];
     if (tensor.empty()) continue;
-    const std::string operand(subject.contract().op->operands[i]);
-    write_npy(folder / (operand + ".npy"), tensor);
-    if (result.named->data != Data::given) continue;
-    command += fmt::format(" --{0} {0}.npy --type {0}={1}", operand, name(tensor.type));
+    const std::string options = save_operand(folder, subject.contract().op->operands[i], tensor);
+    if (result.named->data == Data::given) command += options;
   }
   if (trial.problem) write_npy(folder / "expected.npy", trial.problem->expected);
   if (!trial.got.empty()) write_npy(folder / "got.npy", trial.got);
@@ -100,7 +118,7 @@ void save_repro(const std::filesystem::path& parent, Subject& subject, const Run
           "Kernel:  {}\nCase:    {}\nDevice:  {} ({}, {})\nDriver:  {}\n"
           "Found by ulpscope {}\n\n{}: {}\n{}{}\n\nTo run it again, in this folder:\n  {}\n{}\n"
           "The .npy files hold operands by their logical shape; launch.txt and kernel.toml say\n"
-          "how they lie in memory. f16alt and bf16 are stored as their bits, in uint16.\n",
+          "how they lie in memory. Floats that NumPy lacks are stored as their bits.\n",
           subject.name, result.test, device.name, device.platform, device.version,
           device.driver_version, version(), name(result.status), result.reason, elements,
           (diagnosed.trigger.empty() ? "" : "Trigger: " + diagnosed.trigger + '\n') +

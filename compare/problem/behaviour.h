@@ -26,8 +26,8 @@ struct Behaviour {
   // The sums that the verdict bounds. An operation that copies has none.
   Product (*product)(const Operands& operands) = nullptr;
 
-  // Gives an input its values.
-  void (*fill)(const Recipe& recipe, size_t operand, const Tensor& tensor, pthreadpool_t pool);
+  // Makes an input, in the shape that `tensor_shape` gives.
+  Tensor (*input)(const Recipe& recipe, size_t operand, pthreadpool_t pool);
 
   // A suite's main shapes, and all that it tries on one implementation whatever the seed.
   std::vector<Sizes> (*shapes)(Suite suite);

@@ -8,6 +8,7 @@
 
 #include "ulpscope/base/error.h"
 #include "ulpscope/compare/problem/behaviour.h"
+#include "ulpscope/reference/quantised.h"
 
 namespace ulpscope {
 
@@ -27,6 +28,12 @@ std::string describe_shape(const Operands& operands, size_t operand) {
                      fmt::join(operands.tensors[operand].shape, ", "));
 }
 
+Operands oriented(Operands operands) {
+  if (operands.op->copies) return operands;
+  operands.tensors[1] = along_k(operands.tensors[1], has_k_last(operands.op, 1));
+  return operands;
+}
+
 Product as_product(const Operands& operands) { return operands.op->behaviour->product(operands); }
 
 Sizes sizes_of(const Operands& operands) {
@@ -42,6 +49,10 @@ Sizes sizes_of(const Operands& operands) {
           fmt::format("{} is float64; give it as the kernel read it (float32, say), since "
                       "a reference that sums in fp64 cannot judge fp64 arithmetic",
                       names[i]));
+    } else if (tensors[i].quantised && (op->copies || i >= needed_inputs(op))) {
+      throw Error(fmt::format("{} is quantised, which only a product's factors can be", names[i]));
+    } else if (tensors[i].quantised && tensors[i].quantised->is_k_last != has_k_last(op, i)) {
+      throw Error(fmt::format("the groups of {} do not run along k", names[i]));
     } else if (tensors[i].count() == 0) {
       throw Error(describe_shape(operands, i) + ", which is empty");
     }
@@ -64,6 +75,7 @@ void require_output_fits(const Operands& operands, const Tensor& got) {
     throw Error(fmt::format("the output has shape ({}), but the inputs give ({})",
                             fmt::join(got.shape, ", "), fmt::join(shape, ", ")));
   }
+  if (got.quantised) throw Error("the output is quantised, which only a product's factors can be");
   if (got.type == Type::f64) {
     throw Error("the output is float64; give it as the kernel stored it (float32, say)");
   }

@@ -26,6 +26,10 @@ struct Operands {
   [[nodiscard]] bool rounds() const { return !op->copies && !is_integer(tensors[0].type); }
 };
 
+// Blocks are given with a row for each output, which for gemm's b is its transpose. This turns
+// them.
+Operands oriented(Operands operands);
+
 // For an operation that does not just copy.
 Product as_product(const Operands& operands);
 

@@ -34,8 +34,7 @@ Operands generate(const Recipe& recipe, pthreadpool_t pool) {
                                        : recipe.op->bias == i && !recipe.has_bias) {
       continue;
     }
-    operands.tensors[i] = make_tensor(recipe.types[i], tensor_shape(recipe, i));
-    recipe.op->behaviour->fill(recipe, i, operands.tensors[i], pool);
+    operands.tensors[i] = recipe.op->behaviour->input(recipe, i, pool);
   }
   return operands;
 }

@@ -6,6 +6,7 @@
 #include <compare>
 
 #include "ulpscope/base/claim.h"
+#include "ulpscope/base/quantisation.h"
 #include "ulpscope/compare/problem/case.h"
 #include "ulpscope/compare/problem/problem.h"
 
@@ -26,8 +27,16 @@ struct Recipe {
   Activation activation = {};
   // How many of the output's matrices in a row each factor's serves.
   std::array<StackSizes, 2> repeats = {{{1, 1}, {1, 1}}};
+  std::array<std::optional<Quantisation>, 2> quantisations = {};  // Of the factors.
 
   auto operator<=>(const Recipe&) const = default;
+  [[nodiscard]] const Quantisation* quantisation(size_t operand) const {
+    return operand < quantisations.size() && quantisations[operand] ? &*quantisations[operand]
+                                                                    : nullptr;
+  }
+  [[nodiscard]] Type stored_type(size_t operand) const {
+    return quantisation(operand) != nullptr ? quantisation(operand)->codes : types[operand];
+  }
 };
 
 // A stack's axes come first, unless the case has one matrix. A bias by row is a column.

@@ -8,11 +8,20 @@
 #include "ulpscope/base/error.h"
 #include "ulpscope/base/text.h"
 #include "ulpscope/reference/format.h"
+#include "ulpscope/reference/quantised.h"
 
 namespace ulpscope {
 namespace {
 
-Tensor converted(const Tensor& tensor, Type type, std::string_view operand) {
+Tensor converted(const Tensor& tensor, const Recipe& recipe, size_t number) {
+  const Type type = recipe.types[number];
+  const std::string_view operand = recipe.op->operands[number];
+  if (const Quantisation* form = recipe.quantisation(number); !has_form(tensor, form)) {
+    throw Error(fmt::format(
+        "{} is {}, but a selected kernel takes {}", operand,
+        tensor.quantised ? describe(tensor.quantised->form) : std::string(name(tensor.type)),
+        form != nullptr ? describe(*form) : std::string(name(type))));
+  }
   if (tensor.type == type) return tensor;
   if (is_integer(tensor.type) || is_integer(type)) {
     throw Error(fmt::format("{} is {}, but a selected kernel takes {}", operand, name(tensor.type),
@@ -32,6 +41,14 @@ Tensor converted(const Tensor& tensor, Type type, std::string_view operand) {
 }
 
 }  // namespace
+
+bool has_form(const Tensor& tensor, const Quantisation* form) {
+  if (!tensor.quantised || form == nullptr) return !tensor.quantised && form == nullptr;
+  const Quantised& own = *tensor.quantised;
+  Quantisation same = own.form;
+  same.group = form->group;
+  return same == *form && own.group_size() == form->group_size(own.k);
+}
 
 Case case_for(const Operands& given, Case base) {
   base.op = given.op;
@@ -79,8 +96,7 @@ ProblemSource given_problems(Operands given, pthreadpool_t pool) {
     Operands operands = generate(recipe, pool);
     for (size_t i = 0; i < kMaxOperands && is_given; ++i) {
       if (operands.tensors[i].empty() || given.tensors[i].empty()) continue;
-      const std::string_view operand = recipe.op->operands[i];
-      Tensor own = converted(given.tensors[i], recipe.types[i], operand);
+      Tensor own = converted(given.tensors[i], recipe, i);
       if (!has_shape(own, operands.tensors[i].shape)) {
         throw Error(fmt::format("{}, but a selected kernel takes ({})", describe_shape(given, i),
                                 fmt::join(operands.tensors[i].shape, ", ")));
@@ -94,10 +110,16 @@ ProblemSource given_problems(Operands given, pthreadpool_t pool) {
 
 std::string fingerprint(const Operands& given) {
   std::string all;
+  const auto add = [&](const Tensor& tensor) {
+    if (tensor.empty()) return;
+    all +=
+        fmt::format("{}{}{}", name(tensor.type), tensor.column_major, fingerprint(tensor.bytes()));
+  };
   for (const Tensor& tensor : given.tensors) {
-    if (!tensor.empty()) {
-      all += fmt::format("{}{}{}", name(tensor.type), tensor.column_major,
-                         fingerprint(tensor.bytes()));
+    add(tensor);
+    if (const auto& own = tensor.quantised) {
+      all += describe(own->form);
+      std::ranges::for_each(std::array{own->codes, own->scales, own->zeros}, add);
     }
   }
   return fingerprint(all);

@@ -7,6 +7,9 @@
 
 namespace ulpscope {
 
+// Whether a tensor is quantised in just this way, or else in none.
+bool has_form(const Tensor& tensor, const Quantisation* form);
+
 // `base` with the sizes that the given operands fix, and data=given. Throws an Error if they
 // disagree.
 Case case_for(const Operands& given, Case base);

@@ -6,6 +6,7 @@
 
 #include "ulpscope/base/sizes.h"
 #include "ulpscope/reference/parallel.h"
+#include "ulpscope/reference/quantised.h"
 
 namespace ulpscope {
 namespace {
@@ -71,6 +72,14 @@ void transfer(Type type, const void* from, const Placement& source, void* to,
   }
 }
 
+Tensor contents(const Contract& contract, const Operands& operands, size_t buffer) {
+  if (const Field* field = contract.field(buffer)) {
+    return operands.tensors[field->operand].quantised->field(field->name);
+  }
+  const Tensor& tensor = operands.tensors[buffer];
+  return tensor.quantised ? tensor.quantised->codes : tensor;
+}
+
 // Sets every element from the placement's first on, gaps included, to zero.
 void clear(Type type, std::byte* data, const Placement& p) {
   const size_t aligned = std::min(p.count, round_up(p.first, 32));
@@ -90,18 +99,21 @@ Stage::Stage(const Contract& contract, const Variables& variables, const Memorie
   for (size_t i = 0; i < job.memories.size(); ++i) {
     const Memory& memory = job.memories[i];
     fill_words(&arena[memory.before], memory.guarded_bytes(), poison_word(memory.type, i), pool);
-    if (i > output_ && memory.zeroed) std::fill_n(before(i), memory.bytes, std::byte{});
-    if (i > output_ || !contract.uses(i)) continue;
+    const bool is_scratch = i >= contract.buffers();
+    if (is_scratch && memory.zeroed) std::fill_n(before(i), memory.bytes, std::byte{});
+    if (is_scratch || !contract.stages(i)) continue;
 
-    placement_ = place(contract, variables, i);
-    if (memory.folding) placement_ = fold(placement_, memory.type, memory.folding);
-    const OperandSpec& spec = contract.operands[i];
+    Placement placement = place(contract, variables, i);
+    if (memory.folding) placement = fold(placement, memory.type, memory.folding);
+    const OperandSpec& spec = contract.spec(i);
     if (i == output_ ? spec.zero_init : spec.zero_padding || spec.image) {
-      clear(spec.type, before(i), placement_);
+      clear(memory.type, before(i), placement);
     }
-    if (const Tensor& tensor = operands.tensors[i]; memory.input) {
-      transfer(spec.type, tensor.data(), dense(tensor, placement_), before(i), placement_, pool);
+    if (memory.input) {
+      const Tensor tensor = contents(contract, operands, i);
+      transfer(memory.type, tensor.data(), dense(tensor, placement), before(i), placement, pool);
     }
+    if (i == output_) placement_ = std::move(placement);
   }
 }
 
@@ -116,7 +128,8 @@ std::byte* Stage::after(size_t memory) const {
 std::optional<uint32_t> Stage::poison() const {
   const Memory& memory = job_.memories[output_];
   const size_t bits = bit_width(memory.type);
-  if (bits < 8 || memory.input || memory.zeroed) return std::nullopt;
+  // An 8-bit float has no NaN to spare for poison.
+  if (bits < (is_float(memory.type) ? 16 : 8) || memory.input || memory.zeroed) return std::nullopt;
   return poison_word(memory.type, output_) >> (32 - bits);
 }
 
@@ -127,7 +140,8 @@ Cause Stage::origin(uint32_t bits) const {
   }
   for (size_t i = 0; i < job_.memories.size(); ++i) {
     const Memory& memory = job_.memories[i];
-    if (!has_payload(bits, memory.type, poison_word(memory.type, i))) continue;
+    if (is_integer(memory.type) || !has_payload(bits, memory.type, poison_word(memory.type, i)))
+      continue;
     const std::string& name = memory.name;
     if (memory.input) return {Fault::read_outside, {name}};
     return i == output_ && contract_.op->has_scalars ? Cause{Fault::c_read}
@@ -189,8 +203,9 @@ Breach Stage::inspect() const {
   for (size_t i = 0; i < job_.memories.size(); ++i) {
     const Memory& memory = job_.memories[i];
     const size_t end = memory.guarded_bytes();
-    Breach breach = changed(i, i < output_ ? 0 : end - memory.guard, end);
-    if (!breach && i >= output_) breach = changed(i, 0, memory.guard);
+    const bool is_written = i == output_ || i >= contract_.buffers();
+    Breach breach = changed(i, is_written ? end - memory.guard : 0, end);
+    if (!breach && is_written) breach = changed(i, 0, memory.guard);
     if (breach) return breach;
   }
   return inspect_output();

@@ -176,6 +176,9 @@ Recipe recipe_of(const Contract& contract, const Case& test) {
                 contract.has_bias,
                 contract.mode};
   std::ranges::transform(contract.operands, recipe.types.begin(), &OperandSpec::type);
+  for (size_t i = 0; i < std::min(recipe.quantisations.size(), contract.operands.size()); ++i) {
+    recipe.quantisations[i] = contract.operands[i].quantisation;
+  }
   recipe.claim = contract.claim;
   recipe.claim.rounding = Rounding::nearest;
   recipe.claim.finite = false;

@@ -46,7 +46,7 @@ std::vector<Case> far_cases(const Contract& contract, Data data, uint64_t seed, 
     const bool takes_stride =
         contract.mentioned[stride_slot(i)] && !spec.zero_padding && spec.blocked.empty();
     if (!contract.uses(i) || spec.image1d || !(takes_offset || takes_stride)) continue;
-    const int64_t in_bytes = (int64_t{8} << 31) / int64_t(bit_width(spec.type));
+    const int64_t in_bytes = int64_t(0x1p31 * spec.density());
     const int64_t in_elements = int64_t{1} << 31;
     const std::set edges{in_bytes, 2 * in_bytes, in_elements, 2 * in_elements};
     for (uint32_t number = 0; number < 2 * edges.size(); ++number) {

@@ -46,7 +46,9 @@ void arrange(const Contract& contract, size_t operand, Random random, Case& test
   const Placement p = outline(contract, variables_of(contract, test), operand);
   const auto matrix = int64_t(p.stack_strides[1]), batch = int64_t(p.stack[0]),
              heads = int64_t(p.stack[1]);
-  const auto gap = [&](uint32_t draw) { return pick(random[draw], {1, 3, 16, 64}); };
+  const auto gap = [&](uint32_t draw) {
+    return pick(random[draw], {1, 3, 16, 64}) * int64_t(contract.operands[operand].unit());
+  };
   StackSizes strides = {kPacked, kPacked};
   switch (Arrangement(random.between(0, int32_t(Arrangement::shared)))) {
     case Arrangement::packed:

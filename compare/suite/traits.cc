@@ -5,7 +5,7 @@
 
 #include "ulpscope/base/placement.h"
 #include "ulpscope/compare/verdict/arithmetic.h"
-#include "ulpscope/compare/verdict/numbers.h"
+#include "ulpscope/reference/numbers.h"
 
 namespace ulpscope {
 namespace {
@@ -58,8 +58,9 @@ void choose_layout(const Contract& contract, Traits::Layout layout, Random rando
       offset = pick(own[0], {1, 3, 13, 67});
       gap = pick(own[1], {1, 3}) + least % 2;
     }
-    if (contract.mentioned[offset_slot(i)]) test.offsets[i] = offset;
-    if (contract.mentioned[stride_slot(i)] && gap != 0) test.strides[i] = least + gap;
+    const auto unit = int64_t(contract.operands[i].unit());
+    if (contract.mentioned[offset_slot(i)]) test.offsets[i] = offset * unit;
+    if (contract.mentioned[stride_slot(i)] && gap != 0) test.strides[i] = least + gap * unit;
   }
 }
 

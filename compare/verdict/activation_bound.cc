@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "ulpscope/compare/verdict/numbers.h"
+#include "ulpscope/reference/numbers.h"
 
 namespace ulpscope {
 namespace {

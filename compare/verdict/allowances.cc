@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "ulpscope/compare/verdict/emulation.h"
-#include "ulpscope/compare/verdict/numbers.h"
+#include "ulpscope/reference/numbers.h"
 
 namespace ulpscope {
 namespace {
@@ -23,13 +23,14 @@ constexpr double kTruncationPerTerm = 0.25 / 4;  // Turing's mean, in steps.
 // What alignment drops has the terms' signs, so it is much the same in every order.
 constexpr double kAlignmentMargin = 1.5;
 
-double loss_in_order(const Terms& terms, int precision, double sum, bool reversed) {
+double loss_in_order(const Terms& terms, int precision, double sum, bool reversed, size_t run) {
   const size_t k = terms.size();
   const double epsilon = std::ldexp(2.0, -precision);
   double dropped = 0, expected = 0, lean = 0, squares = 0, steps = 0, term_squares = 0;
   for (size_t first = 0; first < k; first += kLargestBlock) {
     const size_t count = std::min(kLargestBlock, k - first),
                  start = reversed ? k - first - count : first;
+    if (first != 0 && first % run == 0) sum = term_squares = 0;
     double largest = binade(sum);
     for (size_t t = start; t < start + count; ++t) {
       sum += terms.a[t] * terms.b[t];
@@ -59,15 +60,32 @@ double loss_in_order(const Terms& terms, int precision, double sum, bool reverse
 
 }  // namespace
 
-double truncation_allowance(const Terms& terms, int precision) {
+double truncation_allowance(const Terms& terms, int precision, size_t run) {
   if (terms.alpha == 0) return 0;
   double most = 0;
   for (const bool reversed : {false, true}) {
-    most = std::max(most, loss_in_order(terms, precision, 0, reversed));
+    most = std::max(most, loss_in_order(terms, precision, 0, reversed, run));
     const double addend = terms.addend() / terms.alpha;
-    if (addend != 0) most = std::max(most, loss_in_order(terms, precision, addend, reversed));
+    if (addend != 0) most = std::max(most, loss_in_order(terms, precision, addend, reversed, run));
   }
   return std::abs(terms.alpha) * most;
+}
+
+double sum_in_f22(const Terms& terms) {
+  constexpr size_t kBlock = 32;
+  double sum = 0;
+  for (size_t first = 0; first < terms.size(); first += kBlock) {
+    const size_t end = std::min(first + kBlock, terms.size());
+    double largest = binade(sum);
+    for (size_t t = first; t < end; ++t)
+      largest = std::max(largest, binade(terms.a[t]) * binade(terms.b[t]));
+    if (largest == 0) continue;
+    const double step = std::ldexp(2 * largest, -kF22.precision);
+    double steps = std::trunc(sum / step);
+    for (size_t t = first; t < end; ++t) steps += std::trunc(terms.a[t] * terms.b[t] / step);
+    sum = round_bits(steps * step, kF22.precision, true);
+  }
+  return terms.alpha * sum + terms.addend();
 }
 
 bool may_overflow(const Terms& terms, const Claim& claim, const Format& output) {

@@ -7,7 +7,7 @@ namespace {
 
 Format intersection(const Format& x, const Format& y) {
   return {std::min(x.precision, y.precision), std::max(x.min_exponent, y.min_exponent),
-          std::min(x.max, y.max), x.has_specials};
+          std::min(x.max, y.max), x.has_specials, x.ends_in_nan};
 }
 
 Format claimed_input_format(Inputs inputs) {
@@ -20,7 +20,7 @@ Format claimed_input_format(Inputs inputs) {
 }  // namespace
 
 bool Arithmetic::flushes(const Format& format) const {
-  return format.min_exponent == format_of(Type::f16).min_exponent ? flush_f16 : flush_f32;
+  return format.min_exponent >= format_of(Type::f16).min_exponent ? flush_f16 : flush_f32;
 }
 
 bool Arithmetic::truncates() const {
@@ -33,6 +33,7 @@ bool Arithmetic::rounds_toward_zero(const Format& format) const {
 }
 
 Format accumulator_format(const Claim& claim) {
+  if (claim.accumulate == Accumulate::f22) return kF22;
   return format_of(claim.accumulate == Accumulate::f16 ? Type::f16 : Type::f32);
 }
 

@@ -24,6 +24,16 @@ struct Arithmetic {
   [[nodiscard]] bool flushes(const Format& format) const;
 };
 
+// Tensor cores sum 8-bit floats in f22, and libraries move that sum to f32 after so many terms. It
+// is exact if each product is a whole number below the last of these.
+constexpr Format kF22 = {14, -126, 0x1.fff8p127};
+constexpr size_t kFp8Terms = 128;
+constexpr double kExactFp8Term = power_of_two(kF22.precision) / kFp8Terms;
+
+constexpr bool are_8_bit_floats(Type a, Type b) {
+  return is_float(a) && is_float(b) && bit_width(a) == 8 && bit_width(b) == 8;
+}
+
 // For a floating-point claim.
 Format accumulator_format(const Claim& claim);
 

@@ -1,6 +1,7 @@
 #include "ulpscope/compare/verdict/bound.h"
 
 #include "ulpscope/compare/verdict/emulation.h"
+#include "ulpscope/reference/quantised.h"
 #include "ulpscope/reference/simd_targets.h"
 
 #define HWY_TARGET_INCLUDE "ulpscope/compare/verdict/bound.cc"
@@ -35,6 +36,30 @@ double underflow_step(const Format& format, const Arithmetic& arithmetic) {
   return arithmetic.flushes(format) ? format.min_normal() : format.min_subnormal();
 }
 
+// Kernels divide the other factor by up to this, in place of shifting codes down.
+constexpr double kLargestShift = 4096;
+
+const Quantisation* form_of(const MatrixView& factor) {
+  return factor.window ? &factor.window.source->form : nullptr;
+}
+
+// A quantised value takes up to 4 roundings to make, and its second part may be a term of its own.
+double count_roundings(const Product& product) {
+  double terms = double(product.a.cols), more = 3;
+  for (const Quantisation* form : {form_of(product.a), form_of(product.b)}) {
+    if (form == nullptr) continue;
+    terms *= form->has_offset() ? 2 : 1;
+    more += 4;
+  }
+  return terms + more;
+}
+
+// What an underflow is multiplied by, if it comes before the codes or before the scales.
+double later_gain(const MatrixView& factor, const std::vector<Line>& lines) {
+  if (!factor.window) return 1;
+  return std::max(form_of(factor)->largest_multiple(), std::ranges::max(lines, {}, &Line::max).max);
+}
+
 // How many quanta a value spans. It fits a format if this is below 2^precision.
 double span_of(double value) { return value == 0 ? 1 : value / quantum(value); }
 
@@ -52,12 +77,18 @@ Bound::Bound(const Problem& problem, const Arithmetic& arithmetic, Type output)
       narrows_(narrowed_format(arithmetic.claim).has_value()),
       output_truncates_(arithmetic.rounds_toward_zero(output_) ||
                         (arithmetic.image_output && output == Type::f16)),
+      runs_in_f22_(arithmetic.truncates() && accumulator_.precision > kF22.precision &&
+                   are_8_bit_floats(stored_type(product_.a), stored_type(product_.b))),
       unit_(std::ldexp(arithmetic.truncates() ? 2.0 : 1.0, -accumulator_.precision)) {
   // A term meets at most k + 3 roundings, and the reference as many of its own. Each of its three
   // factors may have been narrowed first.
-  const double roundings = double(product_.a.cols) + 3;
+  const double roundings = count_roundings(product_);
   const double narrowing = narrows_ ? std::ldexp(2.0, -kept_.precision) : 0;
   double log_growth = roundings * std::log1p(unit_ + 0x1p-52) + 3 * std::log1p(narrowing);
+  if (runs_in_f22_) {
+    log_growth += double(std::min(product_.a.cols, kFp8Terms) + 4) *
+                  std::log1p(std::ldexp(2.0, -kF22.precision));
+  }
   const double alpha = std::abs(product_.alpha), beta = std::abs(product_.beta);
   for (const double scalar : {alpha, beta}) {
     if (scalar != 0) log_growth += std::log1p(slip(scalar, Type::f32) / scalar);
@@ -74,17 +105,18 @@ Bound::Bound(const Problem& problem, const Arithmetic& arithmetic, Type output)
     underflow_ += (roundings + times) * underflow_step(*format, arithmetic);
   }
   gamma_ = std::expm1(std::min(log_growth, 100.0));
-  underflow_ *= std::max(1.0, alpha);
+  underflow_ *= std::max(1.0, alpha) * later_gain(product_.a, problem.magnitudes.rows) *
+                later_gain(product_.b, problem.magnitudes.cols);
   if (beta != 0) addends_.push_back({product_.c, beta});
   if (product_.has_bias()) addends_.push_back({product_.spread_bias(), 1});
   for (const Addend& addend : addends_) {
     underflow_ += slip(0, addend.values.type) * std::max(1.0, addend.scalar);
   }
-  rows_ = describe(problem.magnitudes.rows, product_.a.type);
-  cols_ = describe(problem.magnitudes.cols, product_.b.type);
+  rows_ = describe(problem.magnitudes.rows, product_.a, product_.b);
+  cols_ = describe(problem.magnitudes.cols, product_.b, product_.a);
   const auto slips = [](const Lines& lines) { return std::ranges::max(lines.slip) > 0; };
-  flushes_inputs_ =
-      arithmetic.flush_f16 && arithmetic.flush_f32 && alpha == 1 && (slips(rows_) || slips(cols_));
+  flushes_inputs_ = arithmetic.flush_f16 && arithmetic.flush_f32 && alpha == 1 &&
+                    !product_.is_quantised() && (slips(rows_) || slips(cols_));
 }
 
 std::pair<size_t, size_t> Bound::lines_of(size_t row) const {
@@ -111,22 +143,39 @@ double Bound::slip(double value, Type type) const {
     // Tensor cores align a product by its factors' exponents, in which a subnormal is no smaller
     // than the smallest normal number.
     if (arithmetic_.truncates()) {
-      most = std::max(most, format.min_normal() * unit_ * (double(product_.a.cols) + 3));
+      const double runs = runs_in_f22_ ? std::ldexp(2.0 * kFp8Terms, -kF22.precision) : 0;
+      most = std::max(most, format.min_normal() * (unit_ * (double(product_.a.cols) + 3) + runs));
     }
   }
   return most;
 }
 
-Bound::Lines Bound::describe(const std::vector<Line>& lines, Type type) const {
+Bound::Lines Bound::describe(const std::vector<Line>& lines, const MatrixView& own,
+                             const MatrixView& other) const {
   const double alpha = std::abs(product_.alpha);
+  // Of a quantised line, it is the stored scales that may be lost, with all their multiples.
+  const Quantisation* const form = form_of(own);
+  const Type type = form != nullptr ? form->scale_type() : own.type;
+  const double multiple = form != nullptr ? form->largest_multiple() : 1;
+  const Format single = format_of(Type::f32);
   const double normal = kept_format(type, arithmetic_.claim).min_normal();
   const double widest = std::ldexp(1.0, kept_.precision) / span_of(alpha);
   Lines result;
   for (const Line& line : lines) {
     // alpha may be folded into either factor.
     const double least = alpha == 0 ? line.min : line.min * std::min(1.0, alpha);
-    const double lost = least < normal ? slip(least, type) : 0;
-    const bool kept = lost == 0 && (!narrows_ || line.max / line.quantum < widest);
+    double lost = least < normal ? multiple * slip(least, type) : 0;
+    if (form != nullptr) {
+      const double step = line.quantum * (alpha == 0 ? 1 : std::min(1.0, alpha));
+      lost = std::max(lost, slip(step, Type::f32));
+    }
+    // Beside a quantised factor, values may be shifted down, and are summed with no scale.
+    const double finest = other.window ? line.quantum : kInfinity;
+    if (finest < kLargestShift * single.min_normal()) {
+      lost = std::max(lost, kLargestShift * underflow_step(single, arithmetic_));
+    }
+    const bool kept = lost == 0 && finest >= sums_.min_normal() &&
+                      (!narrows_ || line.max / line.quantum < widest);
     result.sum.push_back(line.sum);
     result.span.push_back(line.max / line.quantum);
     result.slip.push_back(lost);
@@ -177,7 +226,9 @@ HWY_INLINE void Bound::fill_run(size_t row, size_t col, size_t count,
   const double capacity = std::ldexp(1.0, sums_.precision);
   const std::optional<Format> products = product_format(claim());
   const double row_span = rows_.span[a] * span_of(alpha);
-  const double term_capacity = products ? std::ldexp(1.0, products->precision) : kInfinity;
+  const double term_capacity = runs_in_f22_ ? kExactFp8Term
+                               : products   ? std::ldexp(1.0, products->precision)
+                                            : kInfinity;
 
   const double alpha_quantum =
       alpha != 0 && alpha < kept_normal ? 0 : std::min(quantum(alpha), 0x1p200);
@@ -246,6 +297,19 @@ Excuse Bound::excuse(size_t row, size_t col, double got) const {
   return best;
 }
 
+// Codes may be summed before their scale makes them small, and before they are shifted down.
+bool Bound::unscaled_sums_overflow(const Line& a, const Line& b) const {
+  if (!product_.is_quantised()) return false;
+  double largest = sums_.max > format_of(Type::f16).max ? kLargestShift : 1;
+  size_t terms = product_.a.cols;
+  for (const auto& [factor, line] : {std::pair{&product_.a, &a}, {&product_.b, &b}}) {
+    const Quantisation* const form = form_of(*factor);
+    largest *= form != nullptr ? form->largest_multiple() : line->max;
+    if (form != nullptr) terms = std::min(terms, std::max(form->unit(), form->group_size(terms)));
+  }
+  return largest * double(terms) > sums_.max;
+}
+
 Excuse Bound::excuse_sum(size_t row, size_t col, double got) const {
   const auto [a_line, first_b_line] = lines_of(row);
   const Line& a = problem_.magnitudes.rows[a_line];
@@ -266,6 +330,9 @@ Excuse Bound::excuse_sum(size_t row, size_t col, double got) const {
   const double largest_sum = std::max(allowance.scale / activation_.gain(expected),
                                       problem_.magnitudes.sums.matrix().at(row, col));
   const bool input_overflows = largest_input > kept_.max;
+  // With sums taken apart, an infinity may meet its opposite.
+  const bool may_be_any_special =
+      unscaled_sums_overflow(a, b) || (product_.is_quantised() && !(a.finite && b.finite));
   const std::optional<Format> products = product_format(claim());
   const bool sum_overflows =
       largest_sum * (allowance.total == 0 && !product_.activation ? 1 : 1 + gamma_) > sums_.max ||
@@ -273,6 +340,7 @@ Excuse Bound::excuse_sum(size_t row, size_t col, double got) const {
   const bool meets_specials = !a.finite || !b.finite || adds_specials;
 
   if (claim().finite && meets_specials) return Excuse::granted;
+  if (may_be_any_special && !std::isfinite(got)) return Excuse::granted;
   // BLAS lets alpha = 0 leave A and B unread, and f16alt cannot hold what is expected.
   if (meets_specials && (alpha == 0 || !output_.has_specials)) return Excuse::granted;
   // Rounding toward zero overflows to a finite number, after which anything may follow.
@@ -293,12 +361,15 @@ Excuse Bound::excuse_sum(size_t row, size_t col, double got) const {
 
   // How far the exact result lies in the direction of the overflow.
   const double output = product_.activation(expected);
-  const double along =
-      claim().finite ? std::abs(output) : std::copysign(1.0, product_.activation(got)) * output;
-  const bool stops_at_max = output_truncates_ || !output_.has_specials;
-  const bool output_overflows =
-      along + allowance.total >= output_.max &&
-      (claim().finite || std::isinf(got) || (stops_at_max && std::abs(got) == output_.max));
+  const bool overflows_to_nan = output_.ends_in_nan && std::isnan(got);
+  const double along = claim().finite || overflows_to_nan
+                           ? std::abs(output)
+                           : std::copysign(1.0, product_.activation(got)) * output;
+  // Conversions to 8-bit floats usually saturate.
+  const bool stops_at_max = output_truncates_ || !output_.has_specials || output_.precision < 8;
+  const bool output_overflows = along + allowance.total >= output_.max &&
+                                (claim().finite || std::isinf(got) || overflows_to_nan ||
+                                 (stops_at_max && std::abs(got) == output_.max));
   if (output_overflows && along >= output_.max / 2) return Excuse::granted;
   return output_overflows || (sum_overflows && fits_overflow) ? Excuse::if_sums_overflow
                                                               : Excuse::none;

@@ -7,7 +7,7 @@
 #include "ulpscope/compare/problem/problem.h"
 #include "ulpscope/compare/verdict/activation_bound.h"
 #include "ulpscope/compare/verdict/arithmetic.h"
-#include "ulpscope/compare/verdict/numbers.h"
+#include "ulpscope/reference/numbers.h"
 
 namespace ulpscope {
 
@@ -45,6 +45,9 @@ class Bound {
   [[nodiscard]] bool flushes_inputs() const { return flushes_inputs_; }
   [[nodiscard]] double flushed_inputs(size_t row, size_t col) const;
 
+  // Whether runs of kFp8Terms terms may be summed in f22.
+  [[nodiscard]] bool sums_runs_in_f22() const { return runs_in_f22_; }
+
   // The unit roundoff, and the bound as a share of S.
   [[nodiscard]] double unit() const { return unit_; }
   [[nodiscard]] double gamma() const { return gamma_; }
@@ -74,7 +77,9 @@ class Bound {
                           double* quanta) const;
   [[nodiscard]] Excuse excuse_sum(size_t row, size_t col, double got) const;
   [[nodiscard]] double slip(double value, Type type) const;
-  [[nodiscard]] Lines describe(const std::vector<Line>& lines, Type type) const;
+  [[nodiscard]] Lines describe(const std::vector<Line>& lines, const MatrixView& own,
+                               const MatrixView& other) const;
+  [[nodiscard]] bool unscaled_sums_overflow(const Line& a, const Line& b) const;
 
   const Problem& problem_;
   Arithmetic arithmetic_;
@@ -82,7 +87,7 @@ class Bound {
   std::vector<Addend> addends_;
   ActivationBound activation_;
   Format accumulator_, sums_, kept_, output_;
-  bool narrows_, output_truncates_, flushes_inputs_ = false;
+  bool narrows_, output_truncates_, runs_in_f22_, flushes_inputs_ = false;
   double unit_, gamma_, underflow_;
   Lines rows_, cols_;
 };

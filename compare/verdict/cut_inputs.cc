@@ -12,7 +12,7 @@
 #include <set>
 
 #include "ulpscope/compare/verdict/emulation.h"
-#include "ulpscope/compare/verdict/numbers.h"
+#include "ulpscope/reference/numbers.h"
 #include "ulpscope/reference/parallel.h"
 
 HWY_BEFORE_NAMESPACE();

@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "ulpscope/compare/verdict/numbers.h"
+#include "ulpscope/reference/numbers.h"
+#include "ulpscope/reference/quantised.h"
 
 namespace ulpscope {
 namespace {
@@ -66,6 +67,27 @@ Terms terms_of(const Product& product, size_t row, size_t col, Sources sources) 
               product.has_bias() ? product.spread_bias().at(row % product.rows(), col) : 0};
   product.a.read_run(sources.a_row, 0, terms.a);
   product.b.transposed().read_run(col, sources.b_matrix * k, terms.b);
+  return terms;
+}
+
+Terms parts_of(const Product& product, size_t row, size_t col) {
+  Terms terms = terms_of(product, row, col);
+  if (!product.is_quantised()) return terms;
+  Product second = product;
+  second.a = product.a.read_as(Reading::offset);
+  second.b = product.b.read_as(Reading::offset);
+  const Terms offsets = terms_of(second, row, col);
+  const auto split = [&](const MatrixView& factor, auto own, auto other) {
+    if (!factor.window || !factor.window.source->form.has_offset()) return;
+    for (size_t t = 0, count = terms.size(); t < count; ++t) {
+      const double offset = (offsets.*own)[t % offsets.size()], partner = (terms.*other)[t];
+      (terms.*own)[t] -= offset;
+      (terms.*own).push_back(offset);
+      (terms.*other).push_back(partner);
+    }
+  };
+  split(product.a, &Terms::a, &Terms::b);
+  split(product.b, &Terms::b, &Terms::a);
   return terms;
 }
 

@@ -29,6 +29,10 @@ Sources sources_of(const Product& product, size_t row);
 Terms terms_of(const Product& product, size_t row, size_t col);
 Terms terms_of(const Product& product, size_t row, size_t col, Sources sources);
 
+// The same sum with each quantised value's two parts in terms of their own, the first parts first.
+// That is the form that errs most, since the parts' sums cancel only at the end.
+Terms parts_of(const Product& product, size_t row, size_t col);
+
 // One way to add up the terms.
 struct Form {
   enum class Twist {
@@ -64,6 +68,10 @@ bool may_overflow(const Terms& terms, const Claim& claim, const Format& output);
 double flush_allowance(const Terms& terms, double a_normal, double b_normal);
 
 // The most that tensor cores are likely to lose, beyond what rounding to nearest does.
-double truncation_allowance(const Terms& terms, int precision);
+// After each `run` terms, their sum is moved to wider arithmetic.
+double truncation_allowance(const Terms& terms, int precision, size_t run = SIZE_MAX);
+
+// What Hopper's tensor cores make of 8-bit floats, if their sums are never moved to f32.
+double sum_in_f22(const Terms& terms);
 
 }  // namespace ulpscope

@@ -87,6 +87,20 @@ enum class Fault : uint8_t {
   tiled_matrices,
   swapped_axes,
   wrong_matrix,
+  nibbles_swapped,
+  nibbles_paired,
+  nibbles_split,
+  high_bits_lost,
+  sign_misread,
+  zero_lost,
+  zero_off,
+  minimum_lost,
+  minimum_negated,
+  neighbours_scale,
+  first_scale,
+  block_lost,
+  pairs_saturate,
+  never_promoted,
 };
 
 // A fault that explains the wrong values, with what its wording needs.

@@ -10,7 +10,7 @@
 #include <cmath>
 
 #include "ulpscope/compare/verdict/metrics_builder.h"
-#include "ulpscope/compare/verdict/numbers.h"
+#include "ulpscope/reference/numbers.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace ulpscope::HWY_NAMESPACE {

@@ -9,6 +9,7 @@
 #include "ulpscope/base/text.h"
 #include "ulpscope/compare/verdict/sampler.h"
 #include "ulpscope/reference/array_file.h"
+#include "ulpscope/reference/quantised.h"
 
 namespace ulpscope {
 namespace {
@@ -41,6 +42,9 @@ bool describes(const Weakening& weaker, const Claim& claim, const Verdict& failu
   const Fault fault = failure.fault;
   const bool narrows_inputs = weaker.claim.inputs != claim.inputs;
   if (weaker.claim.finite != claim.finite) return failure.rule == Rule::special;
+  if (weaker.claim.accumulate == Accumulate::f22 && claim.accumulate != Accumulate::f22) {
+    return are_8_bit_floats(stored_type(product.a), stored_type(product.b));
+  }
   if (fault == Fault::inputs_cut) return narrows_inputs && weaker.bits == failure.cause_bits;
   if (fault == Fault::values_cut) return weaker.bits == failure.cause_bits;
   if ((fault == Fault::products_cut) != (weaker.claim.products != claim.products)) return false;
@@ -172,6 +176,10 @@ std::vector<Weakening> weakenings(const Claim& claim) {
   add(&Claim::finite, true);
   if (claim.rounding == Rounding::nearest) add(&Claim::rounding, Rounding::truncate);
   add(&Claim::rounding, Rounding::toward_zero);
+  if (claim.accumulate == Accumulate::f32) {
+    add(&Claim::accumulate, Accumulate::f22, kF22.precision);
+    all.back().claim.rounding = std::max(claim.rounding, Rounding::truncate);
+  }
   add(&Claim::inputs, Inputs::tf32, half);
   add(&Claim::inputs, Inputs::f16, half);
   add(&Claim::products, Products::f16, half);

@@ -108,9 +108,11 @@ void Sampler::each_error(const SampledOutput& output,
   const Terms own = terms(output.row, output.col);
   const Claim& claim = bound_.claim();
   const double truncation =
-      claim.rounding == Rounding::truncate
-          ? truncation_allowance(own, accumulator_format(claim).precision) / kAccuracyMargin
-          : 0;
+      (bound_.sums_runs_in_f22() ? truncation_allowance(own, kF22.precision, kFp8Terms)
+       : claim.rounding == Rounding::truncate
+           ? truncation_allowance(own, accumulator_format(claim).precision)
+           : 0) /
+      kAccuracyMargin;
   const std::span<const Form> forms = legal_forms(claim);
   for (size_t f = 0; f < forms.size(); ++f) {
     const Emulated result = emulate(own, bound_.arithmetic(), forms[f]);
@@ -144,7 +146,7 @@ double Sampler::legal_error(const SampledOutput& output, double enough) const {
 
 double Sampler::input_sensitivity(const Sample& sample) const {
   return rms(sample, [&](const SampledOutput& output) {
-    const Terms own = terms(output.row, output.col);
+    const Terms own = terms_of(product_, output.row, output.col);
     double squares = (std::pow(own.beta * own.c, 2) + own.bias * own.bias) / 2;
     for (size_t t = 0; t < own.size(); ++t) squares += own.term(t) * own.term(t);
     return kTermRounding * std::sqrt(squares) / output.scale;
@@ -152,6 +154,7 @@ double Sampler::input_sensitivity(const Sample& sample) const {
 }
 
 double Sampler::least_sensitivity() const {
+  if (product_.is_quantised()) return 0;  // Values may be far smaller than their parts.
   return kTermRounding / std::sqrt(2 * double(product_.a.cols + 1));
 }
 

@@ -29,7 +29,7 @@ class Sampler {
   // The arguments outlive this.
   Sampler(const Problem& problem, const Bound& bound, const MatrixView& got, pthreadpool_t pool);
 
-  [[nodiscard]] Terms terms(size_t row, size_t col) const { return terms_of(product_, row, col); }
+  [[nodiscard]] Terms terms(size_t row, size_t col) const { return parts_of(product_, row, col); }
 
   // As it was before any activation. Nothing for an output that has nothing to judge.
   [[nodiscard]] std::optional<SampledOutput> at(size_t index) const;

@@ -91,8 +91,25 @@ constexpr Wording kFaults[] = {
     {"axis_ignored", "the wrong matrix of {0} is used: its index along {1} is ignored"},
     {"tiled_matrices", "the wrong matrix of {0} is used: tile for repeat along {1}"},
     {"swapped_axes", "the wrong matrix of {0} is used: batch and heads are swapped"},
-    {"wrong_matrix", "the wrong matrix of {0} is used: number {x} in place of {y}"}};
-static_assert(std::size(kFaults) == size_t(Fault::wrong_matrix) + 1);
+    {"wrong_matrix", "the wrong matrix of {0} is used: number {x} in place of {y}"},
+    {"nibbles_swapped", "wrong nibble order in {0}: each byte's low and high halves are swapped"},
+    {"nibbles_paired",
+     "wrong nibble order in {0}: a byte's halves are taken as neighbours along k"},
+    {"nibbles_split", "wrong nibble order in {0}: a byte's halves are taken as {x} apart along k"},
+    {"high_bits_lost", "the codes of {0} lose their high {1}"},
+    {"sign_misread", "the codes of {0} are read as {1}"},
+    {"zero_lost", "the zero is not taken off the codes of {0}"},
+    {"zero_off", "the zero of {0} is off by {x}"},
+    {"minimum_lost", "the minimum of {0} is lost"},
+    {"minimum_negated", "the minimum of {0} has the wrong sign"},
+    {"neighbours_scale", "a neighbour's {1} is used in {0}: that of the {2}"},
+    {"first_scale", "the first {1} of each {2} of {0} is used for all of it"},
+    {"block_lost", "a {0} of {1} is lost: k = {x} to {y}"},
+    {"pairs_saturate", "sums of pairs of products saturate at 16 bits"},
+    {"never_promoted",
+     "sums keep only about {bits} bits, as in tensor cores whose sums are never moved to f32 (fast "
+     "accumulation)"}};
+static_assert(std::size(kFaults) == size_t(Fault::never_promoted) + 1);
 
 constexpr std::string_view kDoubts[] = {
     "", "overflow, infinities or flushing excuse every output that could tell",

@@ -17,6 +17,7 @@ cl_channel_type channel_type(Type type) {
   if (type == Type::f32) return CL_FLOAT;
   if (type == Type::f16) return CL_HALF_FLOAT;
   if (type == Type::i32) return CL_SIGNED_INT32;
+  if (type == Type::i8) return CL_SIGNED_INT8;
   return bit_width(type) == 16 ? CL_UNSIGNED_INT16 : CL_UNSIGNED_INT8;
 }
 
@@ -27,24 +28,24 @@ cl::NDRange range(const std::vector<size_t>& sizes) {
   return {sizes[0], sizes[1], sizes[2]};
 }
 
-struct Piece {
+struct Stretch {
   size_t in_arena, on_device, bytes;
 };
 
 // A buffer's runs of bytes that are adjacent both in the arena and on the device.
-std::vector<Piece> pieces_of(const Memory& memory, bool guarded) {
+std::vector<Stretch> stretches_of(const Memory& memory, bool guarded) {
   const size_t guard = guarded ? memory.guard : 0;
-  std::vector<Piece> pieces{{memory.guard - guard, 0, guard}};
+  std::vector<Stretch> stretches{{memory.guard - guard, 0, guard}};
   const size_t step = memory.folding ? Folding::kPage : memory.bytes;
   for (size_t byte = 0; byte < memory.bytes; byte += step) {
     const size_t on_device = guard + memory.folding.unfolded(byte);
-    if (pieces.back().on_device + pieces.back().bytes != on_device) {
-      pieces.push_back({memory.guard + byte, on_device, 0});
+    if (stretches.back().on_device + stretches.back().bytes != on_device) {
+      stretches.push_back({memory.guard + byte, on_device, 0});
     }
-    pieces.back().bytes += std::min(step, memory.bytes - byte);
+    stretches.back().bytes += std::min(step, memory.bytes - byte);
   }
-  pieces.back().bytes += guard;
-  return pieces;
+  stretches.back().bytes += guard;
+  return stretches;
 }
 
 }  // namespace
@@ -166,10 +167,10 @@ void Executor::upload(const Memory& memory, const Allocation& allocation, const 
     return;
   }
   const bool guarded = allocation.slab() != nullptr;
-  for (const Piece& piece : pieces_of(memory, guarded)) {
+  for (const Stretch& stretch : stretches_of(memory, guarded)) {
     queue_.enqueueWriteBuffer(guarded ? allocation.slab : allocation.buffer, CL_FALSE,
-                              allocation.start + piece.on_device, piece.bytes,
-                              from + piece.in_arena);
+                              allocation.start + stretch.on_device, stretch.bytes,
+                              from + stretch.in_arena);
   }
 }
 
@@ -180,9 +181,10 @@ void Executor::download(const Memory& memory, const Allocation& allocation, std:
     return;
   }
   const bool guarded = allocation.slab() != nullptr;
-  for (const Piece& piece : pieces_of(memory, guarded)) {
+  for (const Stretch& stretch : stretches_of(memory, guarded)) {
     queue_.enqueueReadBuffer(guarded ? allocation.slab : allocation.buffer, CL_FALSE,
-                             allocation.start + piece.on_device, piece.bytes, to + piece.in_arena);
+                             allocation.start + stretch.on_device, stretch.bytes,
+                             to + stretch.in_arena);
   }
 }
 

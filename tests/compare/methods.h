@@ -12,7 +12,7 @@
 #include "ulpscope/compare/problem/behaviour.h"
 #include "ulpscope/compare/problem/recipe.h"
 #include "ulpscope/compare/verdict/emulation.h"
-#include "ulpscope/compare/verdict/numbers.h"
+#include "ulpscope/reference/numbers.h"
 
 namespace ulpscope {
 

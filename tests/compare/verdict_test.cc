@@ -11,8 +11,8 @@
 #include "ulpscope/compare/verdict/emulation.h"
 #include "ulpscope/compare/verdict/judge.h"
 #include "ulpscope/compare/verdict/location.h"
-#include "ulpscope/compare/verdict/numbers.h"
 #include "ulpscope/compare/verdict/verdict_text.h"
+#include "ulpscope/reference/numbers.h"
 #include "ulpscope/reference/parallel.h"
 #include "ulpscope/tests/compare/methods.h"
 

@@ -15,18 +15,18 @@
 
 #include "ulpscope/base/error.h"
 #include "ulpscope/reference/format.h"
+#include "ulpscope/reference/numbers.h"
 #include "ulpscope/reference/parallel.h"
 #include "ulpscope/reference/tensor.h"
 
 namespace ulpscope {
 
 inline constexpr std::array kFloatTypes = {Type::f32, Type::f16, Type::f16alt, Type::bf16};
-inline constexpr std::array kIntegerTypes = {Type::i32, Type::u1, Type::u2,
-                                             Type::u4,  Type::u8, Type::u16};
+inline constexpr std::array kIntegerTypes = {Type::i32, Type::u1,  Type::u2, Type::u4,
+                                             Type::u8,  Type::u16, Type::i4, Type::i8};
 inline constexpr std::array kOperandTypes = {Type::f32, Type::f16, Type::f16alt, Type::bf16,
                                              Type::i32, Type::u1,  Type::u2,     Type::u4,
                                              Type::u8,  Type::u16};
-constexpr double kInfinity = std::numeric_limits<double>::infinity();
 constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
 
 inline auto Refuses(const std::string& cause) {

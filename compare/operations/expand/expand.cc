@@ -25,9 +25,9 @@ uint32_t special_bits(Type type, Random random) {
   return is_nan && format_of(type).has_specials ? sign - 1 : bits;
 }
 
-void fill_expand(const Recipe& recipe, size_t /*operand*/, const Tensor& tensor,
-                 pthreadpool_t pool) {
-  const Type type = tensor.type;
+Tensor expand_input(const Recipe& recipe, size_t operand, pthreadpool_t pool) {
+  const Type type = recipe.types[operand];
+  Tensor tensor = make_tensor(type, tensor_shape(recipe, operand));
   const Random random(recipe.seed);
   const bool indexed = recipe.data == Data::index && bit_width(type) >= 16;
   fill_bits(tensor, pool, [&](uint32_t row, uint32_t col, size_t index) -> uint32_t {
@@ -40,6 +40,7 @@ void fill_expand(const Recipe& recipe, size_t /*operand*/, const Tensor& tensor,
     }
     return encode(type, random[row][col].normal());
   });
+  return tensor;
 }
 
 Sizes expand_sizes(const Operands& operands) {
@@ -60,7 +61,7 @@ Operation expand_operation() {
   static const Behaviour kBehaviour = {
       .sizes = expand_sizes,
       .reference = expanded,
-      .fill = fill_expand,
+      .input = expand_input,
       .shapes = expand_shapes,
       .drafts = expand_drafts,
       .design = expand_design(),

@@ -5,7 +5,7 @@
 
 #include "ulpscope/base/text.h"
 #include "ulpscope/compare/operations/product/inquiry.h"
-#include "ulpscope/compare/verdict/numbers.h"
+#include "ulpscope/reference/numbers.h"
 
 namespace ulpscope {
 namespace {

@@ -3,6 +3,7 @@
 
 #include "ulpscope/compare/operations/product/float_data.h"
 #include "ulpscope/compare/operations/product/product.h"
+#include "ulpscope/compare/operations/product/quantised_data.h"
 #include "ulpscope/compare/problem/fill.h"
 
 namespace ulpscope {
@@ -10,20 +11,6 @@ namespace {
 
 // Whether a row of this operand's matrix runs along k.
 bool runs_along_k(Op op, size_t operand) { return operand == 0 || transposes_b(op); }
-
-// Where an element of a stack's tensor is in the data. Each matrix has lines of its own, far from
-// the others', and an even number on.
-struct Position {
-  uint32_t row, col;
-};
-
-Position position_of(const Tensor& tensor, bool lines_are_rows, uint32_t row, uint32_t col) {
-  if (tensor.shape.size() <= 2) return {row, col};
-  const auto rows = uint32_t(tensor.shape.rbegin()[1]);
-  const uint32_t first_line = row / rows * 0x9E3779BAU;
-  return lines_are_rows ? Position{first_line + row % rows, col}
-                        : Position{row % rows, first_line + col};
-}
 
 void fill_floats(const Recipe& recipe, size_t operand, const Tensor& tensor, pthreadpool_t pool) {
   const FloatData data(recipe);
@@ -70,8 +57,11 @@ void fill_integers(const Recipe& recipe, size_t operand, const Tensor& tensor, p
 
 }  // namespace
 
-void fill_product(const Recipe& recipe, size_t operand, const Tensor& tensor, pthreadpool_t pool) {
+Tensor product_input(const Recipe& recipe, size_t operand, pthreadpool_t pool) {
+  if (recipe.quantisation(operand) != nullptr) return quantised_factor(recipe, operand, pool);
+  Tensor tensor = make_tensor(recipe.types[operand], tensor_shape(recipe, operand));
   (is_integer(tensor.type) ? fill_integers : fill_floats)(recipe, operand, tensor, pool);
+  return tensor;
 }
 
 }  // namespace ulpscope

@@ -68,15 +68,21 @@ FloatData::FloatData(const Recipe& recipe)
 // Whole numbers as large as S allows, so that sums use the accumulator's top and bottom bits.
 void FloatData::plan_exact() {
   const double budget = 0.9 * power_of_two(sums_.precision);
+  const bool is_fp8 = are_8_bit_floats(recipe_.stored_type(0), recipe_.stored_type(1));
   const double term =
-      std::min(std::floor(budget / k_),
-               power_of_two(product_format(recipe_.claim).value_or(sums_).precision) - 1);
+      std::min({std::floor(budget / k_),
+                power_of_two(product_format(recipe_.claim).value_or(sums_).precision) - 1,
+                is_fp8 ? kExactFp8Term - 1 : kInfinity});
+  if (recipe_.quantisations[0] || recipe_.quantisations[1]) {
+    if (recipe_.data == Data::exact) plan_quantised(budget, term);
+    return;
+  }
   double a_limit = power_of_two(formats_[0].precision) - 1;
   const double b_limit = power_of_two(formats_[1].precision) - 1;
   cancels_ = output_.precision < sums_.precision || corner_ != 0;
   if (cancels_) {
     mirror_ = (k_ - 1) / 2;
-    a_limit = std::min(a_limit, power_of_two(std::min(output_.precision, 11) - 4));
+    a_limit = std::min(a_limit, power_of_two(std::clamp(output_.precision, 5, 11) - 4));
   }
   double a = 2, b = 1;
   if (term >= 4) {
@@ -90,6 +96,38 @@ void FloatData::plan_exact() {
   for (const size_t side : {0, 1}) {
     const double most = side == 0 ? a : b;
     integers_[side] = {most < 4 ? 1 : int32_t(std::ceil(0.6 * most)), int32_t(most)};
+  }
+}
+
+// Codes keep all their bits if they can, so the other factor gets what is left, and may be sparse.
+// Signs are mixed, which keeps outputs small, and powers of two bring them into a narrow range.
+void FloatData::plan_quantised(double budget, double term) {
+  const std::optional<size_t> plain = !recipe_.quantisations[0]   ? std::optional<size_t>(0)
+                                      : !recipe_.quantisations[1] ? std::optional<size_t>(1)
+                                                                  : std::nullopt;
+  const bool is_narrow = output_.precision < sums_.precision;
+  const double kept = power_of_two(kept_format(Type::f32, recipe_.claim).precision) - 1;
+  double span = 1;
+  for (const size_t side : {0, 1}) {
+    if (side == plain) continue;
+    const double share = plain ? term / 2 : side == 0 ? std::sqrt(term) : term / span;
+    richness_[side] = richness_within(*recipe_.quantisation(side), std::min(share, kept),
+                                      plain ? std::min(budget / 8, kept) : share);
+    span *= richness_[side].span;
+  }
+  double most = 1;
+  if (plain) {
+    most = std::clamp(
+        std::floor(term / span), 2.0,
+        std::min(power_of_two(formats_[*plain].precision) - 1, is_narrow ? 7 : kInfinity));
+    integers_[*plain] = {most < 4 ? 1 : int32_t(std::ceil(0.6 * most)), int32_t(most)};
+    period_ = uint32_t(std::clamp(std::ceil(most * span * k_ / std::max(1.0, budget - most * span)),
+                                  1.0, double(k_)));
+    sparse_side_ = *plain;
+  }
+  typical_ = std::sqrt(double(k_) / period_) * most * span / 8;
+  if (corner_ != 0 || is_half_range(output_)) {
+    bring_near(corner_ != 0 ? corner_ : std::min(typical_, output_.max / 256));
   }
 }
 
@@ -107,6 +145,7 @@ void FloatData::plan_scales() {
   if (corner_ == 0) return;
   const auto mean = [](Range range) { return (range.low + range.high) / 2.0; };
   if (recipe_.data == Data::exact) {
+    if (typical_ != 0) return;
     const double terms = period_ == 1 ? k_ - 2 * mirror_ : double(k_) / period_;
     typical_ = terms * mean(integers_[0]) * mean({1, std::min(integers_[1].high, 4)});
   } else if (recipe_.data == Data::positive) {
@@ -116,8 +155,12 @@ void FloatData::plan_scales() {
   } else {
     return;
   }
+  bring_near(corner_);
+}
+
+void FloatData::bring_near(double size) {
   const double alpha = recipe_.alpha == 0 ? 1 : std::abs(recipe_.alpha);
-  const int exponent = std::clamp(std::ilogb(1.2 * corner_ / (alpha * typical_)), -20, 12);
+  const int exponent = std::clamp(std::ilogb(1.2 * size / (alpha * typical_)), -20, 12);
   scales_[0] = float(power_of_two(exponent / 2));
   scales_[1] = float(power_of_two(exponent - exponent / 2));
 }
@@ -147,9 +190,13 @@ void FloatData::plan_wide() {
     results = {-7, 5 - int32_t(std::bit_width(k_)) / (is_half_range(sums_) ? 2 : 4)};
     results.high = std::max(results.high, results.low);
   }
-  shift_ = 18;
+  // A quantised factor cannot follow, so its partner has channels that dwarf the others.
+  shift_ = !recipe_.quantisations[0] && !recipe_.quantisations[1] ? 18 : results.high < 30 ? 0 : 10;
   for (const size_t side : {0, 1}) {
-    const Range own = {formats_[side].min_exponent, std::ilogb(formats_[side].max)};
+    // The last binade of e4m3 is not whole.
+    const Range own = {
+        formats_[side].min_exponent,
+        std::ilogb(formats_[side].max) - int{format_of(recipe_.types[side]).precision < 8}};
     exponents_[side] = {std::max(own.low, results.low), std::min(own.high, results.high)};
     shift_ = std::min({shift_, exponents_[side].low - own.low, own.high - exponents_[side].high});
   }
@@ -162,10 +209,16 @@ int32_t FloatData::line_exponent(size_t side, uint32_t line) const {
   return std::clamp(lines_[side][line].between(low - beyond, high + beyond), low, high);
 }
 
+double FloatData::line_scale(size_t side, uint32_t line) const {
+  return recipe_.data == Data::wide ? power_of_two(line_exponent(side, line)) : scales_[side];
+}
+
 double FloatData::special(size_t side, uint32_t line, uint32_t t) const {
   const Random random = elements_[side][line][t];
   const uint32_t kind = (line + lines_[side][k_].bits()) % 8;
   if (kind == 0 && (random.bits() & 2) != 0) return 0 * random.sign();
+  if (kind == 1 && formats_[side].ends_in_nan && t == hot_position(lines_[side], line / 2, k_))
+    return NAN;
   if (kind % 2 == 0 || kind == 7 || !formats_[side].has_specials ||
       t != hot_position(lines_[side], line / 2, k_)) {
     return significand(random);
@@ -175,7 +228,7 @@ double FloatData::special(size_t side, uint32_t line, uint32_t t) const {
 
 void FloatData::fill_factor(const FactorRun& run, std::span<float> values) const {
   HWY_DYNAMIC_DISPATCH(fill_run)(*this, run, values);
-  if (corner_ == 0) return;
+  if (scales_[run.side] == 1) return;
   for (float& value : values) value *= scales_[run.side];
 }
 
@@ -198,7 +251,7 @@ HWY_INLINE void FloatData::fill_run(const FactorRun& run, std::span<float> value
   };
   switch (recipe_.data) {
     case Data::exact:
-      if (side == 1 || period_ == 1) {
+      if (side != sparse_side_ || period_ == 1) {
         return each([&](uint32_t line, uint32_t t) { return self.exact(side, line, t); });
       }
       return each([&](uint32_t line, uint32_t t) {
@@ -242,6 +295,7 @@ HWY_INLINE void FloatData::fill_run(const FactorRun& run, std::span<float> value
       const int32_t least = std::max(sums_.min_exponent, output_.min_exponent);
       const double scales[] = {format.min_normal(),
                                least > -126            ? 2
+                               : format.max < 65504    ? 128
                                : is_half_range(format) ? 256
                                                        : 0x1p20,
                                power_of_two(std::max(least / 2 - 3, format.min_exponent))};
@@ -265,7 +319,8 @@ double FloatData::addend(bool is_bias, uint32_t row, uint32_t col) const {
     case Data::exact: {
       // Scaled so that what is added has the quantum of the terms.
       const int bits =
-          std::min({format.precision, sums_.precision - 4, output_.precision - 2}) - int{has_both};
+          std::max(1, std::min({format.precision, sums_.precision - 4, output_.precision - 2}) -
+                          int{has_both});
       const double most = corner_ != 0 ? std::max(1.0, typical_ / 4) : kInfinity;
       const double ratio =
           recipe_.alpha == 0 ? 1 : binade(recipe_.alpha / (is_bias ? 1 : recipe_.beta));

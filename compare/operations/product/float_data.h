@@ -3,10 +3,11 @@
 
 #include <span>
 
+#include "ulpscope/compare/operations/product/quantised_data.h"
 #include "ulpscope/compare/problem/random.h"
 #include "ulpscope/compare/problem/recipe.h"
-#include "ulpscope/compare/verdict/numbers.h"
 #include "ulpscope/reference/format.h"
+#include "ulpscope/reference/numbers.h"
 
 namespace ulpscope {
 
@@ -16,6 +17,20 @@ struct FactorRun {
   uint32_t line, t;
   bool along_k;
 };
+
+// Where an element of a stack's tensor is in the data. Each matrix has lines of its own, far from
+// the others', and an even number on.
+struct Position {
+  uint32_t row, col;
+};
+
+inline Position position_of(const Tensor& tensor, bool lines_are_rows, uint32_t row, uint32_t col) {
+  if (tensor.shape.size() <= 2) return {row, col};
+  const auto rows = uint32_t(tensor.shape.rbegin()[1]);
+  const uint32_t first_line = row / rows * 0x9E3779BAU;
+  return lines_are_rows ? Position{first_line + row % rows, col}
+                        : Position{row % rows, first_line + col};
+}
 
 // Where a one-hot line has its one: the first k, the last, and then anywhere.
 inline uint32_t hot_position(Random random, uint32_t line, uint32_t k) {
@@ -37,6 +52,9 @@ class FloatData {
   inline void fill_run(const FactorRun& run, std::span<float> values) const;
   // Of C or the bias, which is one row or one column.
   [[nodiscard]] double addend(bool is_bias, uint32_t row, uint32_t col) const;
+  // The power of two that a line's values are near, or that exact ones are multiples of.
+  [[nodiscard]] double line_scale(size_t side, uint32_t line) const;
+  [[nodiscard]] const Richness& richness(size_t side) const { return richness_[side]; }
 
  private:
   struct Range {
@@ -44,8 +62,10 @@ class FloatData {
   };
 
   void plan_exact();
+  void plan_quantised(double budget, double term);
   void plan_wide();
   void plan_scales();
+  void bring_near(double size);
   [[nodiscard]] double line_sign(size_t side, uint32_t line) const;
   [[nodiscard]] double exact(size_t side, uint32_t line, uint32_t t) const;
   [[nodiscard]] double special(size_t side, uint32_t line, uint32_t t) const;
@@ -57,8 +77,10 @@ class FloatData {
   Format formats_[4];  // What each operand can hold and the claim keeps.
   Format sums_, output_;
 
-  Range integers_[2] = {};    // Of exact data.
-  uint32_t period_ = 1;       // One in this many of A's values is not zero.
+  Range integers_[2] = {};     // Of exact data.
+  Richness richness_[2] = {};  // Of a quantised factor's.
+  uint32_t period_ = 1;        // One in this many of a factor's values is not zero.
+  size_t sparse_side_ = 0;
   uint32_t mirror_ = 0;       // This many terms are cancelled by as many more.
   bool cancels_ = false;      // Whether exact outputs must be small, though their sums are not.
   double corner_;             // The furthest from zero that the activation bends.

@@ -69,5 +69,7 @@ struct Inquiry {
 // An activation that is missing, another, or misplaced; and a matrix of a stack in another's place.
 Cause activation_fault(const Inquiry& inquiry);
 Cause stack_fault(const Inquiry& inquiry);
+// Codes or scales that are misread, and the arithmetic that is particular to 8 bits.
+Cause quantised_fault(const Inquiry& inquiry);
 
 }  // namespace ulpscope

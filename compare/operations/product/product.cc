@@ -81,7 +81,7 @@ Behaviour behaviour_timing(std::vector<Sizes> timed) {
           .reference = [](const Operands& operands, pthreadpool_t pool,
                           Flush flush) { return multiply(product_of(operands), pool, flush); },
           .product = product_of,
-          .fill = fill_product,
+          .input = product_input,
           .shapes = product_shapes,
           .drafts = product_drafts,
           .design = product_design(),

@@ -7,10 +7,10 @@
 namespace ulpscope {
 
 // Whether the second factor is stored n by k.
-inline bool transposes_b(Op op) { return op->axes[1][1] == op->sizes[2]; }
+inline bool transposes_b(Op op) { return has_k_last(op, 1); }
 
 // The parts of their Behaviour.
-void fill_product(const Recipe& recipe, size_t operand, const Tensor& tensor, pthreadpool_t pool);
+Tensor product_input(const Recipe& recipe, size_t operand, pthreadpool_t pool);
 std::vector<Sizes> product_shapes(Suite suite);
 std::vector<Draft> product_drafts(Suite suite, const Contract& contract);
 Design product_design();

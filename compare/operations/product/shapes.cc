@@ -133,6 +133,27 @@ std::vector<Sizes> remainder_shapes(bool constant_groups) {
   return shapes.take();
 }
 
+// A kernel's edges along k are at whole blocks or groups, so a short k counts those, if it can.
+void count_in_blocks(const Contract& contract, std::vector<Draft>& drafts) {
+  constexpr double kMostWork = 3e6;
+  int64_t unit = 1, step = 1;
+  for (const OperandSpec& spec : contract.operands) {
+    unit = std::max(unit, int64_t(spec.unit()));
+    if (spec.quantisation) step = std::max({step, unit, int64_t(spec.quantisation->group)});
+  }
+  for (Draft& draft : drafts) {
+    int64_t& k = draft.sizes[2];
+    if (unit == 1 && (&draft - drafts.data()) % 2 == 0) continue;  // A last group may be partial.
+    if (k > 257 || step == 1) {
+      k = int64_t(round_up(k, step));
+      continue;
+    }
+    const double each =
+        double(draft.sizes[0] * draft.sizes[1] + 16 * draft.sizes[1]) * double(step);
+    k = step * (1 + (k - 1) % std::clamp<int64_t>(int64_t(kMostWork / each), 3, 32768 / step + 3));
+  }
+}
+
 }  // namespace
 
 std::vector<Sizes> product_shapes(Suite suite) {
@@ -168,6 +189,7 @@ std::vector<Draft> product_drafts(Suite suite, const Contract& contract) {
        remainder_shapes(suite == Suite::full || !contract.compiles_for_shapes)) {
     drafts.push_back({sizes, {Data::exact}});
   }
+  count_in_blocks(contract, drafts);
   return drafts;
 }
 
