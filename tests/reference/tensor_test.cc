@@ -36,9 +36,9 @@ TEST(Tensor, PacksLowestBitsFirstAndClearsSpareOnes) {
 
 TEST(Tensor, ViewsAnyRankAsAMatrix) {
   using testing::_;
-  EXPECT_THAT(make_tensor(Type::f32, {2, 3, 4}).matrix(), testing::FieldsAre(_, _, 6, 4, 4, 1));
-  EXPECT_THAT(make_tensor(Type::f32, {}).matrix(), testing::FieldsAre(_, _, 1, 1, _, _));
-  EXPECT_THAT(Tensor().matrix(), testing::FieldsAre(nullptr, _, 0, 0, _, _));
+  EXPECT_THAT(make_tensor(Type::f32, {2, 3, 4}).matrix(), testing::FieldsAre(_, _, 6, 4, 4, 1, _));
+  EXPECT_THAT(make_tensor(Type::f32, {}).matrix(), testing::FieldsAre(_, _, 1, 1, _, _, _));
+  EXPECT_THAT(Tensor().matrix(), testing::FieldsAre(nullptr, _, 0, 0, _, _, _));
 }
 
 TEST(Tensor, RefusesWhatCannotFit) {
