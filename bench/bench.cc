@@ -27,12 +27,11 @@ Result bench_kernel(Subject& subject, const Case& test, const DeviceRecord& devi
   Case exact = test;
   exact.data = test.op->copies ? Data::index : Data::exact;
   Result result = try_case(subject, exact, problems, pool).result;
-  if (result.status != Status::pass) {
-    if (is_failure(result.status)) result.smallest = result.test;
-    result.test = to_string(test);
-    result.named = test;
-    return result;
+  // A skip is of the shape. Anything else is of the exact case, and keeps its name.
+  if (result.status == Status::skip) {
+    return result_for(test, subject.name, subject.device, Status::skip, result.reason);
   }
+  if (result.status != Status::pass) return result;
   result = try_case(subject, test, problems, pool).result;
   if (result.status != Status::pass) return result;
   Samples samples;

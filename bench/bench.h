@@ -11,7 +11,8 @@ namespace ulpscope {
 // operation has a few of its own.
 std::vector<Case> bench_cases(std::optional<Suite> suite, uint64_t seed);
 
-// Verifies the kernel at this shape, on exact data and on the case's own. Only a pass is timed.
+// Verifies the kernel at this shape, on exact data and on the case's own. Only a pass is timed. A
+// failure is of the case that failed.
 Result bench_kernel(Subject& subject, const Case& test, const DeviceRecord& device,
                     const ProblemSource& problems, pthreadpool_t pool);
 

@@ -10,6 +10,7 @@
 #include <set>
 
 #include <functional>
+#include "ulpscope/base/driver_name.h"
 #include "ulpscope/base/error.h"
 #include "ulpscope/base/file.h"
 #include "ulpscope/base/text.h"
@@ -83,8 +84,7 @@ Inventory ask(const std::string& library, double deadline_seconds) {
 std::string describe(const Inventory& inventory) {
   std::string text;
   for (size_t i = 0; i < inventory.devices.size(); ++i) {
-    const Device& device = inventory.devices[i];
-    text += fmt::format("\n  {}  {} ({})", i, device.name, device.platform);
+    text += fmt::format("\n  {}  {}", i, full_name(inventory.devices[i]));
   }
   text += '\n' + describe_troubles(inventory);
   text.pop_back();
@@ -92,6 +92,10 @@ std::string describe(const Inventory& inventory) {
 }
 
 }  // namespace
+
+std::string full_name(const Device& device) {
+  return with_driver(device.name, driver_name(device.platform, device.driver_version));
+}
 
 std::string describe_troubles(const Inventory& inventory) {
   std::string text;
@@ -182,7 +186,9 @@ std::vector<Device> select_devices(const Inventory& inventory,
         selector.size() < 3 ? parse_number<size_t>(selector) : std::nullopt;
     bool found = false;
     for (size_t i = 0; i < all.size(); ++i) {
-      if (index ? i == *index : named < all.size() ? i == named : all[i].matches(selector)) {
+      const bool matches =
+          all[i].matches(selector) || contains_ignoring_case(full_name(all[i]), selector);
+      if (index ? i == *index : named < all.size() ? i == named : matches) {
         chosen.insert(i);
         found = true;
       }

@@ -23,6 +23,9 @@ struct Inventory {
   std::string advice;              // How to get a device that is missing.
 };
 
+// "DEVICE (DRIVER)"
+std::string full_name(const Device& device);
+
 // The broken drivers, the notes and the advice, a line or more each.
 std::string describe_troubles(const Inventory& inventory);
 
@@ -35,8 +38,9 @@ Inventory discover_devices(double deadline_seconds);
 // that is installed under a prefix on PATH. Nothing if there is no such file, or it does not load.
 std::optional<Device> find_oclgrind();
 
-// A selector is an index, or what Device::matches takes; none selects all. A device's whole name
-// selects it alone. Throws an Error if one selects nothing, or if there are no devices.
+// A selector is an index, part of a full name, or what Device::matches takes; none selects all. A
+// device's whole name selects it alone. Throws an Error if one selects nothing, or if there are no
+// devices.
 std::vector<Device> select_devices(const Inventory& inventory,
                                    std::span<const std::string> selectors);
 

@@ -37,6 +37,7 @@ Command devices_command();
 Command list_command();
 Command init_command();
 Command run_command();
+Command accuracy_command();
 Command probe_command();
 Command bench_command();
 Command reference_command();

@@ -34,8 +34,8 @@ int compare(CompareOptions& options, const Invocation& invocation) {
                                  .pool = pool.get(),
                                  .usual_claims = options.claim.empty()});
   Run run = new_run(invocation.command);
-  Result& result = run.results.emplace_back(
-      Result{to_string(test), printable(options.got), printable(options.label)});
+  Result& result =
+      run.results.emplace_back(result_for(test, printable(options.got), printable(options.label)));
   conclude(result, verdict);
   if (verdict.failed()) result.command = run.command;
   run.devices = {{result.device}};

@@ -9,10 +9,10 @@ namespace {
 
 std::string describe(size_t index, const Device& device) {
   return fmt::format(
-      "{}  {}\n   {}, driver {}\n   {}\n"
+      "{}  {}\n   {}, {}\n"
       "   {}, {} compute units, {} MiB, {} KiB local; {}; {}; {}\n",
-      index, device.name, device.platform, device.driver_version, device.version, device.kind,
-      device.compute_units, device.global_bytes >> 20, device.local_bytes >> 10,
+      index, full_name(device), device.platform, device.version, device.kind, device.compute_units,
+      device.global_bytes >> 20, device.local_bytes >> 10,
       device.max_image_width != 0 ? "images" : "no images",
       device.has_extension("cl_khr_fp16") ? "cl_khr_fp16" : "no cl_khr_fp16",
       device.f32.subnormals ? "subnormals" : "no subnormals");

@@ -5,6 +5,7 @@
 #include "ulpscope/base/error.h"
 #include "ulpscope/base/file.h"
 #include "ulpscope/base/text.h"
+#include "ulpscope/compare/report/device_names.h"
 #include "ulpscope/compare/report/json.h"
 #include "ulpscope/compare/report/junit.h"
 #include "ulpscope/tools/command.h"
@@ -26,12 +27,15 @@ void keep_only(Run& run, const auto& is_wanted) {
 
 Run read_side(const std::string& path, const std::string& device) {
   Run run = read_run(path);
-  const auto is_wanted = [&](const std::string& name, const std::string& platform) {
-    return contains_ignoring_case(name, device) || contains_ignoring_case(platform, device);
+  // A platform's whole name is not always part of its driver's.
+  const auto is_wanted = [&](const std::string& name) {
+    return contains_ignoring_case(full_name(run, name), device) ||
+           contains_ignoring_case(run.device(name).platform, device);
   };
-  keep_only(run,
-            [&](const std::string& name) { return is_wanted(name, run.device(name).platform); });
-  std::erase_if(run.devices, [&](const DeviceRecord& d) { return !is_wanted(d.name, d.platform); });
+  keep_only(run, is_wanted);
+  std::vector<DeviceRecord> wanted = run.devices;
+  std::erase_if(wanted, [&](const DeviceRecord& record) { return !is_wanted(record.name); });
+  run.devices = std::move(wanted);
   if (run.results.empty() && run.findings.empty()) {
     throw Error(fmt::format("{} has no results{}", path,
                             device.empty() ? "" : " for the device " + device));
@@ -65,18 +69,19 @@ int diff(const DiffOptions& options) {
 
 Command diff_command() {
   const auto o = std::make_shared<DiffOptions>();
-  return {"diff",
-          "Show regressions, fixes, changed findings and accuracy drift between two runs",
-          "  ulpscope diff old.json new.json --junit diff.xml\n  ulpscope diff run.json run.json "
-          "--old-device pthread --new-device nvidia",
-          {{"old", &o->old_path, "FILE", "The earlier run", true},
-           {"new", &o->new_path, "FILE", "The later run", true},
-           {"--old-device", &o->old_device, "TEXT", "Only this device of the earlier run"},
-           {"--new-device", &o->new_device, "TEXT", "Only this device of the later run"},
-           {"--all", &o->all, "", "List every change, not only the first 20 of each kind"},
-           {"--json", &o->json, "FILE", "Write every change as JSON"},
-           {"--junit", &o->junit, "FILE", "Write JUnit XML, in which only what got worse fails"}},
-          [o](const Invocation&) { return diff(*o); }};
+  return {
+      "diff",
+      "Show regressions, fixes, changed findings and accuracy drift between two runs",
+      "  ulpscope diff old.json new.json --junit diff.xml\n  ulpscope diff run.json run.json "
+      "--old-device pthread --new-device nvidia",
+      {{"old", &o->old_path, "FILE", "The earlier run", true},
+       {"new", &o->new_path, "FILE", "The later run", true},
+       {"--old-device", &o->old_device, "TEXT", "Only this device or driver of the earlier run"},
+       {"--new-device", &o->new_device, "TEXT", "Only this device or driver of the later run"},
+       {"--all", &o->all, "", "List every change, not only the first 20 of each kind"},
+       {"--json", &o->json, "FILE", "Write every change as JSON"},
+       {"--junit", &o->junit, "FILE", "Write JUnit XML, in which only what got worse fails"}},
+      [o](const Invocation&) { return diff(*o); }};
 }
 
 }  // namespace ulpscope

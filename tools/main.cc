@@ -42,9 +42,10 @@ int dispatch(int argc, char** argv) {
   CLI::App app("Checks OpenCL matrix and tensor kernels against an fp64 reference.", "ulpscope");
   app.set_version_flag("--version", fmt::format("ulpscope {}", version()));
   app.require_subcommand(0, 1);
-  const Command commands[] = {
-      devices_command(), list_command(),      init_command(),    run_command(),    probe_command(),
-      bench_command(),   reference_command(), compare_command(), report_command(), diff_command()};
+  const Command commands[] = {devices_command(), list_command(),      init_command(),
+                              run_command(),     accuracy_command(),  probe_command(),
+                              bench_command(),   reference_command(), compare_command(),
+                              report_command(),  diff_command()};
   for (const Command& command : commands) {
     CLI::App& sub = *app.add_subcommand(command.name, command.summary);
     for (const Option& option : command.options) add_option(sub, option);

@@ -1,7 +1,6 @@
 #include <fmt/format.h>
 
 #include "ulpscope/base/error.h"
-#include "ulpscope/compare/probe/device_probe.h"
 #include "ulpscope/compare/probe/kernel_probe.h"
 #include "ulpscope/compare/report/terminal.h"
 #include "ulpscope/gpu/catalog.h"
@@ -42,11 +41,7 @@ int probe(ProbeOptions& options, const Invocation& invocation) {
   options.reports.prepare();
   const ThreadPool pool = make_thread_pool();
   for (Session& session : options.devices.open(run, run.results)) {
-    try {
-      probe_device(session, run.findings);
-    } catch (const WorkerLost& lost) {
-      run.results.push_back(result_of(lost, "probe", session.device()));
-    }
+    probe_session(session, run);
     for (const auto& subject : station_of(session, kernels)) {
       if (!subject) continue;
       if (const auto refusal = probe_kernel(*subject, test.sizes, pool.get(), run.findings)) {

@@ -12,6 +12,7 @@
 #include "ulpscope/compare/report/html.h"
 #include "ulpscope/compare/report/json.h"
 #include "ulpscope/compare/report/junit.h"
+#include "ulpscope/compare/report/markdown.h"
 
 namespace ulpscope {
 
@@ -21,7 +22,8 @@ std::vector<Option> ReportOptions::report_options() {
   return {{"--json", &json_, "FILE", "Write the results as JSON, the stored form"},
           {"--junit", &junit_, "FILE", "Write JUnit XML"},
           {"--csv", &csv_, "FILE", "Write CSV"},
-          {"--html", &html_, "FILE", "Write one self-contained page"}};
+          {"--html", &html_, "FILE", "Write one self-contained page"},
+          {"--markdown", &markdown_, "FILE", "Write Markdown, as for a pull request"}};
 }
 
 std::vector<Option> ReportOptions::baseline_options() {
@@ -35,6 +37,7 @@ std::vector<ReportOptions::Output> ReportOptions::outputs() const {
                                                             {junit_, to_junit},
                                                             {csv_, to_csv},
                                                             {html_, to_html},
+                                                            {markdown_, to_markdown},
                                                             {new_baseline_, to_baseline}}) {
     if (!output.path.empty()) wanted.push_back(output);
   }

@@ -35,7 +35,7 @@ class ReportOptions {
   };
   [[nodiscard]] std::vector<Output> outputs() const;
 
-  std::string json_, junit_, csv_, html_, new_baseline_, baseline_path_;
+  std::string json_, junit_, csv_, html_, markdown_, new_baseline_, baseline_path_;
   Baseline baseline_;
 };
 

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "ulpscope/base/placement.h"
+#include "ulpscope/compare/report/device_names.h"
 #include "ulpscope/compare/run/audit.h"
 
 namespace ulpscope {
@@ -54,7 +55,8 @@ bool depends_on_local_poison(const Subject& subject, const Case& test, const Att
 
 // What became of the case elsewhere.
 struct Witnesses {
-  std::vector<std::string> facts;
+  const Run& run;
+  std::vector<std::string> facts = {};
   bool unoptimised_passes = false;
   bool other_passes = false, other_fails = false;
   bool arbiter_passes = false, arbiter_fails = false;
@@ -66,7 +68,8 @@ struct Witnesses {
                        (is_arbiter ? result.verdict && result.verdict->rule != Rule::launch
                                    : result.verdict || result.phase == Action::run);
     if (!passes && !fails) return;
-    facts.push_back(fmt::format("{} on {}", passes ? "passes" : "also fails", result.device));
+    facts.push_back(
+        fmt::format("{} on {}", passes ? "passes" : "also fails", full_name(run, result.device)));
     (is_arbiter ? arbiter_passes : other_passes) |= passes;
     (is_arbiter ? arbiter_fails : other_fails) |= fails;
   }
@@ -89,7 +92,8 @@ struct Witnesses {
 }  // namespace
 
 std::string gather_evidence(Subject& subject, const Case& test, bool repeats,
-                            std::span<Subject* const> elsewhere, const Attempt& attempt) {
+                            std::span<Subject* const> elsewhere, const Attempt& attempt,
+                            const Run& run) {
   std::string evidence = repeats ? find_wrapped_index(subject, test, attempt) : "";
   if (!evidence.empty()) return evidence;
   const auto arbiter = suits_arbiter(test) ? subject.arbiter() : nullptr;
@@ -103,7 +107,7 @@ std::string gather_evidence(Subject& subject, const Case& test, bool repeats,
     return "it does not fail every time: suspect a race, memory that is never set, or the driver";
   }
 
-  Witnesses witnesses;
+  Witnesses witnesses{run};
   if (const auto unoptimised = subject.unoptimised()) {
     const Status status = attempt(*unoptimised, test).result.status;
     witnesses.unoptimised_passes = status == Status::pass;

@@ -51,7 +51,8 @@ struct Diagnosis {
 };
 
 Diagnosis investigate(const FailureGroup& group, Subject& subject,
-                      std::span<Subject* const> elsewhere, const Attempt& attempt, double seconds) {
+                      std::span<Subject* const> elsewhere, const Attempt& attempt, const Run& run,
+                      double seconds) {
   const auto fails = [&](const Case& test) {
     const Result result = attempt(subject, test).result;
     return is_failure(result.status) && failure_kind(result) == group.kind;
@@ -70,7 +71,7 @@ Diagnosis investigate(const FailureGroup& group, Subject& subject,
   const Result again = attempt(subject, smallest).result;
   if (again.status == Status::skip) return {smallest, "it could not be run again: " + again.reason};
   const bool repeats = is_failure(again.status);
-  std::string evidence = gather_evidence(subject, smallest, repeats, elsewhere, attempt);
+  std::string evidence = gather_evidence(subject, smallest, repeats, elsewhere, attempt, run);
   if (repeats && verdict && verdict->rule >= Rule::unwritten) {
     const std::string change = suggest_change(subject, spread_of(group), group.typical, attempt);
     if (!change.empty()) {
@@ -131,7 +132,7 @@ void diagnose(const Plan& plan, std::span<Station> stations, const ProblemSource
         const bool is_reported = is_arbiters_report(example);
         if (!wrong_layout && !is_reported) wrong_layout = find_wrong_layout(subject, attempt);
         const Diagnosis found = is_reported || wrong_layout->empty()
-                                    ? investigate(group, subject, elsewhere, attempt,
+                                    ? investigate(group, subject, elsewhere, attempt, run,
                                                   options.shrink_seconds - watch.seconds())
                                     : Diagnosis{*example.named, *wrong_layout};
         example.smallest = to_string(found.smallest);

@@ -11,6 +11,7 @@
 #include "ulpscope/compare/diagnosis/shrink.h"
 #include "ulpscope/compare/opencl/forms.h"
 #include "ulpscope/compare/problem/behaviour.h"
+#include "ulpscope/compare/report/device_names.h"
 #include "ulpscope/compare/run/audit.h"
 
 namespace ulpscope {
@@ -54,7 +55,7 @@ struct Inquiry {
     });
   }
 
-  std::string evidence(Subject& subject, const Case& test) const {
+  std::string evidence(Subject& subject, const Case& test, const Run& run) const {
     std::vector<std::string> facts{"is legal OpenCL C"};
     if (kernel.options.find("-cl-opt-disable") == std::string::npos &&
         like.status != Status::timeout) {
@@ -65,8 +66,9 @@ struct Inquiry {
     for (size_t device = 0; device < devices.size(); ++device) {
       if (device == device_number(devices, like.device)) continue;
       const Result other = attempt(*desk.subject(kernel, device), test).result;
-      if (other.status == Status::pass) facts.push_back("passes on " + other.device);
-      if (is_failure(other.status)) facts.push_back("also fails on " + other.device);
+      const std::string where = full_name(run, other.device);
+      if (other.status == Status::pass) facts.push_back("passes on " + where);
+      if (is_failure(other.status)) facts.push_back("also fails on " + where);
     }
     // Oclgrind's optimiser has faults of its own.
     if (const auto arbiter = subject.unoptimised()->arbiter(); arbiter && suits_arbiter(test)) {
@@ -98,7 +100,7 @@ void explain_forms(const Sessions& devices, const FormOptions& options,
     Result diagnosed = like;
     if (is_news) {
       test = inquiry.smallest(*subject, test);
-      diagnosed.evidence = inquiry.evidence(*subject, test);
+      diagnosed.evidence = inquiry.evidence(*subject, test, run);
     }
     const Trial trial = inquiry.attempt(*subject, test);
     if (!fails_alike(trial.result, like)) diagnosed.evidence = not_repeated(like);

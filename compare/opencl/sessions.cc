@@ -4,6 +4,7 @@
 
 #include "ulpscope/base/text.h"
 #include "ulpscope/compare/opencl/kernel_subject.h"
+#include "ulpscope/compare/probe/device_probe.h"
 
 namespace ulpscope {
 namespace {
@@ -34,6 +35,12 @@ Sessions open_sessions(const Inventory& inventory, std::span<const std::string> 
     run.devices.push_back(record_of(device));
   }
   return sessions;
+}
+
+void probe_session(Session& session, Run& run) try {
+  probe_device(session, run.findings);
+} catch (const WorkerLost& lost) {
+  run.results.push_back(result_of(lost, "probe", session.device()));
 }
 
 void close_sessions(Sessions& sessions, std::vector<Result>& results) {

@@ -21,6 +21,9 @@ using Sessions = std::list<Session>;
 Sessions open_sessions(const Inventory& inventory, std::span<const std::string> selectors,
                        Deadlines deadlines, Run& run, std::vector<Result>& lost);
 
+// Adds what the device's arithmetic is to `run`, or a result if its driver is lost over that.
+void probe_session(Session& session, Run& run);
+
 // Closes each session, and adds a result for each driver that crashes or hangs over it.
 void close_sessions(Sessions& sessions, std::vector<Result>& results);
 

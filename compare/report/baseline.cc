@@ -7,8 +7,10 @@
 #include <map>
 #include <set>
 
+#include "ulpscope/base/driver_name.h"
 #include "ulpscope/base/text.h"
 #include "ulpscope/base/toml_table.h"
+#include "ulpscope/compare/report/device_names.h"
 
 namespace ulpscope {
 namespace {
@@ -71,7 +73,7 @@ std::string to_baseline(const Run& run) {
     for (const auto& [status, cases] : lists) {
       text += fmt::format(
           "\n[[known]]\nkernel = {}\ndevice = {}\ndriver = {}\nstatus = \"{}\"\ncase = [\n{}]\n",
-          literally(row.kernel), literally(row.device),
+          literally(row.kernel), literally(own_name(run, row.device)),
           literally(run.device(row.device).driver_version), name(status), cases);
     }
   }
@@ -93,7 +95,7 @@ BaselineNews apply_baseline(const Baseline& baseline, Run& run) {
     }
     bool applies = false;
     for (const Row& row : rows) {
-      if (!matches(known.device, row.device) ||
+      if (!matches(known.device, own_name(run, row.device)) ||
           !matches(known.driver, run.device(row.device).driver_version)) {
         continue;
       }
@@ -123,8 +125,11 @@ BaselineNews apply_baseline(const Baseline& baseline, Run& run) {
     }
   }
   for (const Result& result : run.results) {
-    if (fixed.contains(&result)) news.fixed.push_back(describe(result));
-    if (is_failure(result.status) && !result.known) news.fresh.push_back(describe(result));
+    const auto words = [&] {
+      return with_driver(describe(result), driver_of(run.device(result.device)));
+    };
+    if (fixed.contains(&result)) news.fixed.push_back(words());
+    if (is_failure(result.status) && !result.known) news.fresh.push_back(words());
   }
   return news;
 }

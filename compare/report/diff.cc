@@ -9,6 +9,7 @@
 #include <tuple>
 
 #include "ulpscope/base/text.h"
+#include "ulpscope/compare/report/device_names.h"
 #include "ulpscope/compare/report/form_rows.h"
 
 namespace ulpscope {
@@ -53,8 +54,8 @@ std::string_view new_name(const Pairs& pairs, const std::string& old_device) {
 std::vector<std::string> notes_on(const Run& older, const Run& newer, const Pairs& pairs) {
   std::vector<std::string> notes;
   for (const auto& [before, now] : pairs) {
-    notes.push_back(fmt::format("old: {}, driver {}", before, older.device(before).driver_version));
-    notes.push_back(fmt::format("new: {}, driver {}", now, newer.device(now).driver_version));
+    notes.push_back("old: " + full_name(older, before));
+    notes.push_back("new: " + full_name(newer, now));
   }
   for (const KernelRecord& kernel : newer.kernels) {
     const std::string old_hash = older.kernel(kernel.name).hash;

@@ -7,17 +7,19 @@
 #include <map>
 
 #include "ulpscope/base/layout.h"
+#include "ulpscope/compare/report/device_names.h"
 #include "ulpscope/compare/report/diff.h"
 
 namespace ulpscope {
 namespace {
 
-std::string describe(const Change& change) {
+std::string describe(const Change& change, const Run& run) {
   const std::string outcome = change.before.empty() ? change.now
                               : change.now.empty()  ? "was " + change.before
                                                     : change.before + " -> " + change.now;
-  return fmt::format("{} {} on {}: {}{}{}", change.kernel, change.test, change.device, outcome,
-                     change.reason.empty() ? "" : ": ", change.reason);
+  return fmt::format("{} {} on {}: {}{}{}", change.kernel, change.test,
+                     short_name(run, change.device), outcome, change.reason.empty() ? "" : ": ",
+                     change.reason);
 }
 
 // Forms that reduce alike share a line.
@@ -27,27 +29,27 @@ std::vector<std::string> lines_of(const Difference& difference, ChangeKind kind)
   for (const Change& change : difference.changes) {
     if (change.kind != kind) continue;
     if (change.reduced.empty() || (kind != ChangeKind::regression && kind != ChangeKind::fix)) {
-      others.push_back(describe(change));
+      others.push_back(describe(change, difference.judged));
     } else {
       triggers[{change.device, change.reduced}].push_back(&change);
     }
   }
   lines.reserve(triggers.size() + others.size());
   for (const auto& [key, changes] : triggers) {
-    lines.push_back(fmt::format("{} cases of forms that reduce to {} on {}: {} -> {}",
-                                changes.size(), key.second, key.first, changes[0]->before,
-                                changes[0]->now));
+    lines.push_back(fmt::format(
+        "{} cases of forms that reduce to {} on {}: {} -> {}", changes.size(), key.second,
+        short_name(difference.judged, key.first), changes[0]->before, changes[0]->now));
   }
   lines.insert(lines.end(), others.begin(), others.end());
   return lines;
 }
 
-std::string drift_text(const std::vector<Drift>& drifts) {
+std::string drift_text(const std::vector<Drift>& drifts, const Run& run) {
   constexpr std::string_view kLayout = "  {:<40} {:>9} {:>13} {:>14} {:>11}\n";
   std::string text;
   for (const Drift& drift : drifts) {
     if (&drift == drifts.data() || drift.device != (&drift - 1)->device) {
-      text += fmt::format("{}\n", drift.device);
+      text += full_name(run, drift.device) + '\n';
       text +=
           fmt::format(kLayout, "kernel", "both pass", "changed bits", "error drift", "furthest");
     }
@@ -75,7 +77,7 @@ std::string to_text(const Difference& difference, size_t most) {
   }
   size_t changed = 0;
   for (const Drift& drift : difference.drifts) changed += drift.changed_bits;
-  text += drift_text(difference.drifts);
+  text += drift_text(difference.drifts, difference.judged);
   text += fmt::format("{} results compared: {} regressions, {} fixes, {} with changed output bits",
                       difference.compared, difference.count(ChangeKind::regression),
                       difference.count(ChangeKind::fix), changed);

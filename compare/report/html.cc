@@ -3,18 +3,19 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
-#include <map>
 #include <nlohmann/json.hpp>
 
 #include "ulpscope/base/embedded.h"
 #include "ulpscope/base/layout.h"
 #include "ulpscope/base/text.h"
 #include "ulpscope/compare/problem/case.h"
+#include "ulpscope/compare/report/counts.h"
+#include "ulpscope/compare/report/device_names.h"
 #include "ulpscope/compare/report/failure_group.h"
+#include "ulpscope/compare/report/figures.h"
 #include "ulpscope/compare/report/form_rows.h"
 #include "ulpscope/compare/report/speed.h"
-#include "ulpscope/compare/report/terminal.h"
+#include "ulpscope/compare/verdict/metrics_text.h"
 #include "ulpscope/compare/verdict/verdict_text.h"
 
 namespace ulpscope {
@@ -28,47 +29,68 @@ using Json = nlohmann::json;
 // Charts and counts cover every result. Tables list about this many in all, failures first.
 constexpr size_t kListedResults = 20'000;
 
-// Histogram, error against k, and error by kind of data. An infinite number becomes null.
-void add_charts(const Row& row, Json& json) {
-  struct Point {
-    double k = 0, error = 0, bound = 0;
-  };
-  std::vector<uint64_t> histogram;
-  std::map<std::string_view, std::map<long, Point>> by_k;  // The worst of each half octave.
-  std::map<Data, std::pair<Tally, double>> by_data;
-  for (const Result* result : row.results) {
-    const std::optional<Case>& test = result->named;
-    if (!result->verdict || !test) continue;
-    const Verdict& verdict = *result->verdict;
-    histogram.resize(std::max(histogram.size(), verdict.metrics.histogram.size()));
-    std::ranges::transform(verdict.metrics.histogram, histogram, histogram.begin(), std::plus());
-    auto& [tally, error] = by_data[test->data];
-    tally.add(*result);
-    error = std::max(error, verdict.scaled_rms);
+// An infinite number becomes null.
+Json slices_json(const std::vector<Slice>& slices) {
+  Json list = Json::array();
+  for (const Slice& slice : slices) {
+    const Figures f = pooled(slice.results);
+    Json texts = Json::array();
+    for (const Lead& lead : leads(f.ulp, f.relative))
+      texts.push_back({{"typical", lead.typical}, {"rare", lead.rare}});
+    list.push_back({{"name", slice.name},
+                    {"place", slice.place},
+                    {"cases", f.cases},
+                    {"k", f.terms},
+                    {"failed", f.failed},
+                    {"infinite", f.infinite},
+                    {"leads", texts},
+                    {"ulp50", f.ulp.p50},
+                    {"ulp99", f.ulp.p99},
+                    {"ulpMax", f.ulp.max},
+                    {"rel50", f.relative.p50},
+                    {"rel99", f.relative.p99},
+                    {"relMax", f.relative.max},
+                    {"scaledRms", f.scaled_rms},
+                    {"boundUsed", f.bound_used}});
+  }
+  return list;
+}
 
-    const Data data = test->data;
-    const bool is_mixed = data == Data::normal || data == Data::uniform || data == Data::cancelling;
-    if (verdict.scaled_rms == 0 || (!is_mixed && data != Data::positive && data != Data::given)) {
-      continue;
-    }
-    const auto k = double(test->sizes[2]);
-    Point& point = by_k[is_mixed              ? "mixed signs"
-                        : data == Data::given ? "given data"
-                                              : "one sign"][std::lround(2 * std::log2(k))];
-    if (verdict.scaled_rms > point.error) point = {k, verdict.scaled_rms, verdict.bound};
-  }
-  json["histogram"] = histogram;
-  json["byK"] = Json::object();
-  for (const auto& [series, points] : by_k) {
-    for (const auto& [bucket, p] : points) {
-      json["byK"][std::string(series)].push_back({p.k, p.error, p.bound});
+// CLBlast does two operations under one name.
+Json sweeps_json(const std::vector<Slice>& kinds) {
+  Json sweeps = Json::array();
+  for (const Slice& kind : kinds) {
+    for (const Slice& op : by_operation(kind)) {
+      sweeps.push_back({{"data", kind.name},
+                        {"op", op.name},
+                        {"byTerms", slices_json(by_terms(op))},
+                        {"byShape", slices_json(by_shape(op))}});
     }
   }
-  json["byData"] = Json::array();
-  for (const auto& [data, entry] : by_data) {
-    json["byData"].push_back(
-        {{"name", name(data)}, {"failed", entry.first.failures()}, {"error", entry.second}});
+  return sweeps;
+}
+
+std::vector<uint64_t> histogram_of(const Row& row) {
+  std::vector<uint64_t> all;
+  for (const Result* result : row.results) {
+    if (!result->verdict) continue;
+    const std::vector<uint64_t>& own = result->verdict->metrics.histogram;
+    all.resize(std::max(all.size(), own.size()));
+    std::ranges::transform(own, all, all.begin(), std::plus());
   }
+  return all;
+}
+
+// The output as the map has it: its last axis across, and all the others down.
+Json map_json(const Result& result) {
+  if (!result.verdict || result.verdict->map.empty() || !result.named) return nullptr;
+  const Case& test = *result.named;
+  const Shape shape = operand_shape(test.op, test.sizes, output_operand(test.op));
+  const uint64_t rows = result.verdict->metrics.count / shape.back();
+  return {{"digits", result.verdict->map},
+          {"rows", rows},
+          {"columns", shape.back()},
+          {"isStack", rows > shape[shape.size() - 2]}};
 }
 
 Json group_json(const FailureGroup& group) {
@@ -80,20 +102,29 @@ Json group_json(const FailureGroup& group) {
           {"case", example.test},
           {"reason", example.reason},
           {"elements", verdict.wrong != 0 ? element_lines(verdict) : std::vector<std::string>()},
-          {"map", verdict.map},
+          {"map", map_json(example)},
           {"smallest", example.smallest},
           {"evidence", example.evidence},
           {"command", example.command}};
 }
 
-Json row_json(const Row& row, size_t listed) {
+Json row_json(const Row& row, const std::vector<Slice>& ordinary, size_t listed) {
   const Tally& tally = row.tally;
-  Json json = {{"kernel", row.kernel},         {"device", row.device},
-               {"verdict", tally.verdict()},   {"counts", tally.counts},
-               {"measured", tally.measured},   {"maxUlp", tally.max_ulp},
-               {"maxRel", tally.max_relative}, {"boundUsed", tally.bound_used},
-               {"groups", Json::array()},      {"results", Json::array()}};
-  add_charts(row, json);
+  const std::string left_out = why_left_out(row);
+  Json json = {{"kernel", row.kernel},
+               {"device", row.device},
+               {"verdict", tally.verdict()},
+               {"counts", tally.counts},
+               {"countsText", left_out.empty() ? counts_text(tally) : left_out},
+               {"isLeftOut", !left_out.empty()},
+               {"omissions", omissions(row)},
+               {"accuracy", slices_json(ordinary)},
+               {"byData", slices_json(by_data(row))},
+               {"sweeps", sweeps_json(ordinary)},
+               {"histogram", histogram_of(row)},
+               {"groups", Json::array()},
+               {"results", Json::array()}};
+  if (!left_out.empty()) return json;
   for (const FailureGroup& group : group_failures(row)) json["groups"].push_back(group_json(group));
   std::vector<const Result*> results = row.results;
   std::ranges::stable_sort(results, {}, [](const Result* r) {
@@ -103,7 +134,8 @@ Json row_json(const Row& row, size_t listed) {
   for (const Result* r : results) {
     Json entry = {r->test, static_cast<int>(r->status), fitted(first_line(r->reason), 160)};
     if (r->verdict && r->verdict->metrics.count != 0) {
-      entry.push_back(short_number(r->verdict->metrics.ulp.max));
+      const Distribution& ulp = r->verdict->metrics.ulp;
+      for (const double error : {ulp.p50, ulp.p99, ulp.max}) entry.push_back(error_text(error));
       entry.push_back(short_number(100 * r->verdict->bound_used) + '%');
     }
     json["results"].push_back(std::move(entry));
@@ -114,16 +146,21 @@ Json row_json(const Row& row, size_t listed) {
 Json page_json(const Run& run) {
   Json json = {{"summary", summary_line(run)},     {"version", run.version},
                {"command", run.command},           {"started", run.started},
-               {"seed", fmt::to_string(run.seed)}, {"crossovers", crossovers(run)}};
-  for (const char* list : {"statuses", "devices", "kernels", "rows", "findings", "timings"}) {
+               {"seed", fmt::to_string(run.seed)}, {"crossovers", crossovers(run)},
+               {"leadNames", kLeadNames},          {"ordinaryData", kOrdinaryData}};
+  for (const char* list :
+       {"statuses", "devices", "kernels", "rows", "findings", "timings", "fields"}) {
     json[list] = Json::array();
   }
   for (const std::string_view status : names_of(Status{})) json["statuses"].push_back(status);
   for (const DeviceRecord& d : run.devices) {
     json["devices"].push_back({{"name", d.name},
+                               {"own", own_name(run, d.name)},
+                               {"driver", driver_of(d)},
+                               {"short", short_name(run, d.name)},
+                               {"full", full_name(run, d.name)},
                                {"platform", d.platform},
-                               {"version", d.version},
-                               {"driver", d.driver_version}});
+                               {"version", d.version}});
   }
   for (const KernelRecord& k : run.kernels) {
     json["kernels"].push_back({{"name", k.name},
@@ -133,7 +170,10 @@ Json page_json(const Run& run) {
                                {"coverage", k.coverage}});
   }
   const std::vector<Row> rows = shown_rows(run.results);
-  for (const Row& row : rows) json["rows"].push_back(row_json(row, kListedResults / rows.size()));
+  const std::vector<std::vector<Slice>> ordinary = by_ordinary_data(rows);
+  for (size_t i = 0; i < rows.size(); ++i) {
+    json["rows"].push_back(row_json(rows[i], ordinary[i], kListedResults / rows.size()));
+  }
   for (const Finding& f : run.findings) {
     json["findings"].push_back(
         {f.device, f.subject, f.property, f.found, f.reported, f.contradicts});
@@ -141,18 +181,20 @@ Json page_json(const Run& run) {
   for (const Result& r : run.results) {
     const std::optional<Case>& test = r.named;
     if (!r.timing || !test) continue;
-    json["timings"].push_back({{"op", name(test->op)},
-                               {"case", r.test},
-                               {"kernel", r.kernel},
-                               {"device", r.device},
-                               {"work", work(test->sizes)},
-                               {"seconds", r.timing->seconds},
-                               {"withTransfers", r.timing->with_transfers},
-                               {"gflops", r.timing->gflops},
-                               {"gbytes", r.timing->gbytes},
-                               {"peak", r.timing->peak_share},
-                               {"error", r.verdict ? r.verdict->scaled_rms : 0}});
+    json["timings"].push_back(
+        {{"op", name(test->op)},
+         {"case", r.test},
+         {"kernel", r.kernel},
+         {"device", r.device},
+         {"work", work(test->sizes)},
+         {"seconds", r.timing->seconds},
+         {"withTransfers", r.timing->with_transfers},
+         {"gflops", r.timing->gflops},
+         {"gbytes", r.timing->gbytes},
+         {"peak", r.timing->peak_share},
+         {"figures", r.verdict ? slices_json({{.results = {&r}}})[0] : Json()}});
   }
+  for (const auto& field : fields_of(run)) json["fields"].push_back(field[0]->test);
   return json;
 }
 
@@ -163,9 +205,13 @@ std::string to_html(const Run& run) {
   const std::string data = replace_all(
       page_json(run).dump(-1, ' ', false, Json::error_handler_t::replace), '<', "\\u003c");
   const auto file = [](const std::string& name) { return page_files().at("report/page/" + name); };
+  std::string script;
+  for (const char* name :
+       {"nodes.js", "charts.js", "accuracy.js", "speed.js", "kernels.js", "page.js"}) {
+    script += file(name);
+  }
   return fmt::format(fmt::runtime(file("page.html")), fmt::arg("style", file("page.css")),
-                     fmt::arg("data", data), fmt::arg("charts", file("charts.js")),
-                     fmt::arg("script", file("page.js")));
+                     fmt::arg("data", data), fmt::arg("script", script));
 }
 
 }  // namespace ulpscope

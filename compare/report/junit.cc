@@ -1,10 +1,11 @@
 #include "ulpscope/compare/report/junit.h"
 
-#include <algorithm>
+#include <map>
 #include <pugixml.hpp>
 #include <sstream>
 
 #include "ulpscope/base/text.h"
+#include "ulpscope/compare/report/counts.h"
 #include "ulpscope/compare/verdict/verdict_text.h"
 
 namespace ulpscope {
@@ -22,22 +23,26 @@ std::string outcome(const Result& result) {
   return result.status == Status::fail ? "failure" : "error";
 }
 
-void add_properties(const Run& run, const Row& row, pugi::xml_node list) {
-  const auto add = [&](const char* key, const std::string& value) {
-    const pugi::xml_node property = list.append_child("property");
-    set(property, "name", key);
-    set(property, "value", value);
-  };
-  add("ulpscope_version", run.version);
-  add("command", run.command);
-  add("seed", std::to_string(run.seed));
-  add("device", row.device);
-  const DeviceRecord device = run.device(row.device);
-  add("platform", device.platform);
-  add("driver_version", device.driver_version);
-  const KernelRecord kernel = run.kernel(row.kernel);
-  add("kernel_hash", kernel.hash);
-  add("options", kernel.options);
+void add_property(pugi::xml_node list, const char* key, const std::string& value) {
+  const pugi::xml_node property = list.append_child("property");
+  set(property, "name", key);
+  set(property, "value", value);
+}
+
+// A driver's version is in no name, so that a test keeps its history from one to the next.
+pugi::xml_node add_suite(const Run& run, const std::string& subject, const std::string& device,
+                         pugi::xml_node root) {
+  pugi::xml_node suite = root.append_child("testsuite");
+  set(suite, "name", subject + " on " + device);
+  set(suite, "timestamp", run.started);
+  const pugi::xml_node list = suite.append_child("properties");
+  add_property(list, "ulpscope_version", run.version);
+  add_property(list, "command", run.command);
+  add_property(list, "seed", std::to_string(run.seed));
+  add_property(list, "device", device);
+  add_property(list, "platform", run.device(device).platform);
+  add_property(list, "driver_version", run.device(device).driver_version);
+  return suite;
 }
 
 void add_case(const Result& result, pugi::xml_node test) {
@@ -85,25 +90,27 @@ std::string to_junit(const Run& run) {
   pugi::xml_document document;
   pugi::xml_node root = document.append_child("testsuites");
   set(root, "name", "ulpscope");
-  const auto add_suite = [&](const std::string& name) {
-    const pugi::xml_node suite = root.append_child("testsuite");
-    set(suite, "name", name);
-    set(suite, "timestamp", run.started);
-    return suite;
-  };
   for (const Row& row : rows_of(run.results)) {
-    pugi::xml_node suite = add_suite(row.kernel + " on " + row.device);
-    add_properties(run, row, suite.append_child("properties"));
+    pugi::xml_node suite = add_suite(run, row.kernel, row.device, root);
+    const KernelRecord kernel = run.kernel(row.kernel);
+    add_property(suite.first_child(), "kernel_hash", kernel.hash);
+    add_property(suite.first_child(), "options", kernel.options);
+    if (const std::string reason = why_left_out(row); !reason.empty()) {
+      add_case({"every case", row.kernel, row.device, Status::skip, reason},
+               suite.append_child("testcase"));
+      continue;
+    }
     for (const Result* result : row.results) add_case(*result, suite.append_child("testcase"));
   }
-  if (!run.findings.empty()) {
-    pugi::xml_node suite = add_suite("probe");
-    for (const Finding& finding : run.findings) {
-      add_finding(finding, suite.append_child("testcase"));
-    }
+  std::map<std::string_view, pugi::xml_node> probes;  // By device.
+  for (const Finding& finding : run.findings) {
+    pugi::xml_node& suite = probes[finding.device];
+    if (suite.empty()) suite = add_suite(run, "probe", finding.device, root);
+    add_finding(finding, suite.append_child("testcase"));
   }
   for (const pugi::xml_node suite : root) add_counts(suite);
   add_counts(root);
+  root.remove_attribute("skipped");  // Jenkins's schema allows it only on a suite.
 
   std::ostringstream text;
   document.save(text, " ");

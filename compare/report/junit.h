@@ -7,8 +7,8 @@
 
 namespace ulpscope {
 
-// A suite for each kernel and device, and one of findings. Known failures are skips, so that only
-// news turns CI red.
+// A suite for each kernel and device, and one of each device's findings. Known failures are skips,
+// so that only news turns CI red.
 std::string to_junit(const Run& run);
 
 }  // namespace ulpscope

@@ -8,9 +8,34 @@
 #include <set>
 
 #include "ulpscope/base/error.h"
+#include "ulpscope/compare/report/device_names.h"
 
 namespace ulpscope {
 namespace {
+
+// Where one name stands for devices of several drivers, each gets its driver as part of its name.
+void tell_drivers_apart(std::vector<Run>& runs) {
+  std::map<std::string, std::set<std::string>> drivers;
+  for (const Run& run : runs) {
+    for (const DeviceRecord& device : run.devices) {
+      drivers[own_name(run, device.name)].insert(driver_of(device));
+    }
+  }
+  for (Run& run : runs) {
+    std::map<std::string, std::string> names;
+    for (const DeviceRecord& device : run.devices) {
+      if (drivers[own_name(run, device.name)].size() > 1) {
+        names[device.name] = full_name(run, device.name);
+      }
+    }
+    const auto rename = [&](std::string& device) {
+      if (const auto found = names.find(device); found != names.end()) device = found->second;
+    };
+    for (DeviceRecord& device : run.devices) rename(device.name);
+    for (Result& result : run.results) rename(result.device);
+    for (Finding& finding : run.findings) rename(finding.device);
+  }
+}
 
 void require_all(const std::multiset<size_t>& present, size_t count, const std::string& owner) {
   std::vector<std::string> missing;
@@ -72,33 +97,37 @@ void require_no_doubles(const std::vector<Run>& runs) {
   }
 }
 
-template <class Record>
-void add_records(std::vector<Record>& all, const std::vector<Record>& more,
-                 std::string Record::*identity) {
-  for (const Record& record : more) {
-    const auto same = std::ranges::find(all, record.name, &Record::name);
-    if (same == all.end()) {
-      all.push_back(record);
-    } else if ((*same).*identity != record.*identity) {
-      throw Error(fmt::format(
-          "the runs have two versions of {}, {} and {}; compare them with 'ulpscope diff'",
-          record.name, (*same).*identity, record.*identity));
-    } else if constexpr (std::is_same_v<Record, DeviceRecord>) {
-      if (record.peak_gflops != 0) *same = record;
-    }
+void add_record(const DeviceRecord& device, std::vector<DeviceRecord>& all) {
+  const auto same = std::ranges::find(all, device.name, &DeviceRecord::name);
+  if (same == all.end()) {
+    all.push_back(device);
+  } else if (device.peak_gflops != 0) {
+    *same = device;
+  }
+}
+
+void add_record(const KernelRecord& kernel, std::vector<KernelRecord>& all) {
+  const auto same = std::ranges::find(all, kernel.name, &KernelRecord::name);
+  if (same == all.end()) {
+    all.push_back(kernel);
+  } else if (same->hash != kernel.hash) {
+    throw Error(fmt::format(
+        "the runs have two versions of {}, {} and {}; compare them with 'ulpscope diff'",
+        kernel.name, same->hash, kernel.hash));
   }
 }
 
 }  // namespace
 
 Run merge_runs(std::vector<Run> runs) {
+  tell_drivers_apart(runs);
   require_whole_shards(runs);
   require_no_doubles(runs);
   Run merged = std::move(runs.front());
   merged.shard = {};
   for (Run& run : std::span(runs).subspan(1)) {
-    add_records(merged.devices, run.devices, &DeviceRecord::driver_version);
-    add_records(merged.kernels, run.kernels, &KernelRecord::hash);
+    for (const DeviceRecord& device : run.devices) add_record(device, merged.devices);
+    for (const KernelRecord& kernel : run.kernels) add_record(kernel, merged.kernels);
     if (run.plan != merged.plan) merged.plan.clear();
     merged.command += '\n' + run.command;
     std::ranges::move(run.findings, std::back_inserter(merged.findings));

@@ -7,6 +7,8 @@
 
 #include "ulpscope/base/layout.h"
 #include "ulpscope/compare/problem/case.h"
+#include "ulpscope/compare/report/device_names.h"
+#include "ulpscope/compare/verdict/metrics_text.h"
 
 namespace ulpscope {
 namespace {
@@ -21,13 +23,14 @@ std::string timing_line(const Result& result, const Timing& t) {
   const auto unless_zero = [](double value, const std::string& text) {
     return value == 0 ? "-" : text;
   };
-  const Verdict verdict = result.verdict.value_or(Verdict{});
+  const Metrics metrics = result.verdict.value_or(Verdict{}).metrics;
+  const Lead bits = leads(metrics.ulp, metrics.relative).back();
   return fmt::format(
-      "    {:<30} {:>8} {:>6} {:>10} {:>8} {:>6} {:>6} {:>10}\n", fitted(result.kernel, 30),
+      "    {:<30} {:>8} {:>6} {:>10} {:>8} {:>6} {:>6} {:>13}\n", fitted(result.kernel, 30),
       duration(t.seconds), fmt::format("{:.0f}%", 100 * (t.high - t.low) / t.seconds),
       duration(t.with_transfers), unless_zero(t.gflops, short_number(t.gflops)),
       short_number(t.gbytes), unless_zero(t.peak_share, fmt::format("{:.0f}%", 100 * t.peak_share)),
-      result.verdict ? short_number(verdict.scaled_rms) : "-");
+      result.verdict ? bits.typical + " / " + bits.rare : "-");
 }
 
 // A kernel beside the host's fastest row.
@@ -64,13 +67,35 @@ std::vector<std::string> crossovers(const Run& run) {
       series[test->op].push_back({*test, *result->timing, host_seconds[result->test]});
     }
     for (auto& [op, races] : series) {
+      if (races.size() < 2) continue;
       std::ranges::stable_sort(races, {}, [](const Race& race) { return work(race.test.sizes); });
       sentences.push_back(fmt::format("{} on {}, against the host: {}; with transfers, {}",
-                                      row.kernel, row.device, outcome(races, &Timing::seconds),
+                                      row.kernel, short_name(run, row.device),
+                                      outcome(races, &Timing::seconds),
                                       outcome(races, &Timing::with_transfers)));
     }
   }
   return sentences;
+}
+
+std::vector<std::vector<const Result*>> fields_of(const Run& run) {
+  std::map<std::string_view, std::vector<const Result*>> by_case, by_op;
+  for (const Result& result : run.results) {
+    if (result.timing && result.named) by_case[result.test].push_back(&result);
+  }
+  const auto merit = [](const std::vector<const Result*>& field) {
+    return std::pair(field.size(), field.empty() ? 0 : work(field[0]->named->sizes));
+  };
+  for (const auto& [test, field] : by_case) {
+    std::vector<const Result*>& best = by_op[name(field[0]->named->op)];
+    if (merit(field) > merit(best)) best = field;
+  }
+  std::vector<std::vector<const Result*>> fields;
+  for (auto& [op, field] : by_op) {
+    std::ranges::stable_sort(field, {}, [](const Result* r) { return r->timing->seconds; });
+    fields.push_back(std::move(field));
+  }
+  return fields;
 }
 
 std::string timings_text(const Run& run) {
@@ -83,19 +108,19 @@ std::string timings_text(const Run& run) {
   }
   if (cases.empty()) return "";
   std::string text =
-      fmt::format("{:<34} {:>8} {:>6} {:>10} {:>8} {:>6} {:>6} {:>10}\n", "", "median", "spread",
-                  "+transfers", "GFLOP/s", "GB/s", "peak", "RMS err/S");
+      fmt::format("{:<34} {:>8} {:>6} {:>10} {:>8} {:>6} {:>6} {:>13}\n", "", "median", "spread",
+                  "+transfers", "GFLOP/s", "GB/s", "peak", kLeadNames.back());
   for (const std::string_view test : cases) {
     text += fmt::format("{}\n", test);
     for (const auto& [device, rows] : lines[test]) {
-      text += fmt::format("  {}\n{}", fitted(device, 98), rows);
+      text += fmt::format("  {}\n{}", fitted(full_name(run, device), 98), rows);
     }
   }
   text += '\n';
   for (const DeviceRecord& device : run.devices) {
     if (device.peak_gflops == 0) continue;
     text += wrapped(
-        "", fmt::format("{} peaks at {} GFLOP/s in f32 and {} GB/s", device.name,
+        "", fmt::format("{} peaks at {} GFLOP/s in f32 and {} GB/s", full_name(run, device.name),
                         short_number(device.peak_gflops), short_number(device.peak_gbytes)));
   }
   for (const std::string& sentence : crossovers(run)) text += wrapped("- ", sentence);

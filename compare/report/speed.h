@@ -8,9 +8,13 @@
 
 namespace ulpscope {
 
-// For each kernel and device, a sentence on where it starts to beat the host's fastest row for
-// good.
+// For each kernel and device with several timings, a sentence on where it starts to beat the host's
+// fastest row for good.
 std::vector<std::string> crossovers(const Run& run);
+
+// For each operation, the timings of one case, fastest first. It is the largest of those that the
+// most kernels were timed on.
+std::vector<std::vector<const Result*>> fields_of(const Run& run);
 
 // A table for each case. Empty if nothing was timed.
 std::string timings_text(const Run& run);

@@ -3,14 +3,17 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <map>
+#include <span>
 #include <utility>
 
 #include "ulpscope/base/layout.h"
 #include "ulpscope/base/text.h"
+#include "ulpscope/compare/report/device_names.h"
 #include "ulpscope/compare/report/failure_group.h"
+#include "ulpscope/compare/report/figures.h"
 #include "ulpscope/compare/report/form_rows.h"
 #include "ulpscope/compare/report/speed.h"
+#include "ulpscope/compare/verdict/metrics_text.h"
 #include "ulpscope/compare/verdict/verdict_text.h"
 
 namespace ulpscope {
@@ -29,22 +32,22 @@ std::string with_log(std::string_view lead, std::string_view text) {
 }
 
 // The reason is that of the plainest form that failed, and the rest is of the reduced one.
-std::string finding_text(const Row& row, const FailureGroup& group) {
+std::string finding_text(const Row& row, const std::string& device, const FailureGroup& group) {
   const Result& example = *group.example;
   std::string text =
       wrapped("FAIL ", fmt::format("{} of {} forms on {}: {}", kernel_count(group.members),
-                                   kernel_count(row.results), row.device, group.kind));
+                                   kernel_count(row.results), device, group.kind));
   for (const std::string& pattern : group.patterns) text += wrapped("  trigger   ", pattern);
   text += with_log("  reason    ", example.reason);
   if (!example.evidence.empty()) text += wrapped("  evidence  ", example.evidence);
   return text + fmt::format("  repeat    {}\n\n", example.command);
 }
 
-std::string group_text(const Row& row, const FailureGroup& group) {
-  if (is_of_forms(row)) return finding_text(row, group);
+std::string group_text(const Row& row, const std::string& device, const FailureGroup& group) {
+  if (is_of_forms(row)) return finding_text(row, device, group);
   const Result& example = *group.example;
   std::string text =
-      wrapped("FAIL ", fmt::format("{} on {}: {}, in {} of {} cases", row.kernel, row.device,
+      wrapped("FAIL ", fmt::format("{} on {}: {}, in {} of {} cases", row.kernel, device,
                                    group.kind, group.members.size(), row.results.size()));
   if (group.members.size() > 1) {
     for (const std::string& pattern : group.patterns) text += wrapped("  pattern   ", pattern);
@@ -62,54 +65,73 @@ std::string group_text(const Row& row, const FailureGroup& group) {
   return text + '\n';
 }
 
-// Why cases were not run or not judged: the commonest few reasons.
-std::string omissions_text(const Row& row) {
-  std::map<std::string, size_t> counts;
-  for (const Result* result : row.results) {
-    if (result->status == Status::skip) ++counts["skipped: " + result->reason];
-    if (result->status == Status::inconclusive) ++counts["inconclusive: " + result->reason];
-    if (result->status == Status::not_run) ++counts["not run: " + result->reason];
-  }
-  std::vector<std::pair<std::string, size_t>> ranked(counts.begin(), counts.end());
-  std::ranges::stable_sort(ranked, std::greater(), &std::pair<std::string, size_t>::second);
-  ranked.resize(std::min<size_t>(ranked.size(), 3));
+// Empty if no kernel has any error on ordinary data.
+std::string accuracy_text(std::span<const Row> rows, std::span<const std::vector<Slice>> slices) {
+  constexpr std::string_view kLayout =
+      "{:<2}{:<29} {:<11} {:>7} {:>7} {:>7} {:>8} {:>8} {:>7} {:>6}\n";
   std::string text;
-  for (const auto& [reason, count] : ranked) {
-    text += wrapped("      ", fmt::format("{} {}", count, reason));
+  bool has_failed = false;
+  for (size_t i = 0; i < rows.size(); ++i) {
+    std::string kernel = fitted(rows[i].kernel, 29);
+    for (const Slice& slice : slices[i]) {
+      const Figures figures = pooled(slice.results);
+      has_failed |= figures.failed != 0;
+      const auto [ulp, relative, bits] = leads(figures.ulp, figures.relative);
+      text += fmt::format(kLayout, figures.failed != 0 ? "!" : "", std::exchange(kernel, ""),
+                          slice.name, figures.terms, ulp.typical, ulp.rare, relative.typical,
+                          relative.rare, bits.typical, bits.rare);
+    }
   }
-  return text;
+  if (text.empty()) return text;
+  return fmt::format("{:<45}{}{:>16}{:>18}{:>15}\n", has_failed ? "! has failed cases" : "",
+                     "median", kLeadNames[0], kLeadNames[1], kLeadNames[2]) +
+         fmt::format(kLayout, "", "kernel", "data", "k", "median", "99%", "median", "99%", "median",
+                     "99%") +
+         text + '\n';
 }
 
-std::string table_text(const Run& run, const std::vector<Row>& rows) {
-  constexpr std::string_view kLayout = "  {:<35} {:>6} {:>6} {:>6} {:>10} {:>10} {:>10}  {}\n";
-  std::string text;
+std::string verdicts_text(std::span<const Row> rows) {
+  constexpr std::string_view kLayout = "  {:<35} {:>6} {:>6} {:>6} {:>11}  {}\n";
+  std::string text =
+      fmt::format(kLayout, "kernel", "pass", "fail", "skip", "bound used", "verdict");
   for (const Row& row : rows) {
-    if (&row == rows.data() || row.device != (&row - 1)->device) {
-      const DeviceRecord device = run.device(row.device);
-      text += wrapped("", device.platform.empty()
-                              ? row.device
-                              : fmt::format("{} ({}, driver {})", row.device, device.platform,
-                                            device.driver_version));
-      text += fmt::format(kLayout, "kernel", "pass", "fail", "skip", "max ULP", "max rel",
-                          "bound used", "verdict");
+    if (const std::string reason = why_left_out(row); !reason.empty()) {
+      text += wrapped(fmt::format("  {:<35}   ", fitted(row.kernel, 35)), "left out: " + reason);
+      continue;
     }
     const Tally& t = row.tally;
-    const auto figure = [&](const std::string& value) { return t.measured != 0 ? value : "-"; };
+    const std::string used =
+        t.measured == 0 ? "-"
+        : t.failures() != 0 && (t.bound_used > 1 || pooled(row.results).infinite != 0)
+            ? "over 100%"
+            : short_number(100 * t.bound_used) + '%';
     text += fmt::format(kLayout, fitted(row.kernel, 35), t.count(Status::pass), t.failures(),
-                        t.count(Status::skip), figure(short_number(t.max_ulp)),
-                        figure(short_number(t.max_relative)),
-                        figure(short_number(100 * t.bound_used) + '%'), t.verdict());
-    text += omissions_text(row);
-    if (&row == &rows.back() || row.device != (&row + 1)->device) text += '\n';
+                        t.count(Status::skip), used, t.verdict());
+    for (const std::string& line : omissions(row)) text += wrapped("      ", line);
+  }
+  return text + '\n';
+}
+
+// `rows` are in order of device.
+std::string tables_text(const Run& run, std::span<const Row> rows) {
+  const std::vector<std::vector<Slice>> slices = by_ordinary_data(rows);
+  std::string text;
+  for (size_t first = 0; first < rows.size();) {
+    const std::string& device = rows[first].device;
+    const auto own = rows.subspan(first, std::ranges::count(rows, device, &Row::device));
+    text += wrapped("", full_name(run, device)) +
+            accuracy_text(own, std::span(slices).subspan(first)) + verdicts_text(own);
+    first += own.size();
   }
   return text;
 }
 
-std::string findings_text(const std::vector<Finding>& findings) {
+std::string findings_text(const Run& run) {
   std::string text;
-  for (const Finding& f : findings) {
-    if (&f == findings.data() || f.device != (&f - 1)->device || f.subject != (&f - 1)->subject) {
-      text += (text.empty() ? "" : "\n") + wrapped("", f.device + ": " + f.subject);
+  for (const Finding& f : run.findings) {
+    if (&f == run.findings.data() || f.device != (&f - 1)->device ||
+        f.subject != (&f - 1)->subject) {
+      text += (text.empty() ? "" : "\n") + wrapped("", full_name(run, f.device) + ": " + f.subject);
     }
     text += wrapped(fmt::format("  {:<28} ", f.property),
                     describe(f) + (f.contradicts ? " MISMATCH" : ""));
@@ -119,45 +141,17 @@ std::string findings_text(const std::vector<Finding>& findings) {
 
 }  // namespace
 
-std::string summary_line(const Run& run) {
-  const Tally total = tally(run.results);
-  const size_t inconclusive = total.count(Status::inconclusive);
-  const std::string_view verdicts[] = {"PASS", "FAIL",
-                                       inconclusive != 0 ? "INCONCLUSIVE" : "NOTHING RAN"};
-  const bool only_unfinished = total.failures() == 0 && total.count(Status::not_run) > total.known;
-  std::string text =
-      fmt::format("{}: {} passed, {} failed, {} skipped",
-                  only_unfinished ? "UNFINISHED" : verdicts[exit_code(run)],
-                  total.count(Status::pass), total.failures(), total.count(Status::skip));
-  if (inconclusive != 0) text += fmt::format(", {} inconclusive", inconclusive);
-  if (total.count(Status::not_run) != 0) {
-    text += fmt::format(", {} not run", total.count(Status::not_run));
-  }
-  if (!run.findings.empty()) {
-    const auto mismatches = std::ranges::count_if(run.findings, &Finding::contradicts);
-    if (run.results.empty()) text.resize(text.find(' '));
-    text += fmt::format("{} {} findings, of which {} contradict what is reported or claimed",
-                        run.results.empty() ? "" : ";", run.findings.size(), mismatches);
-  }
-  if (total.excused != 0) text += fmt::format("; {} outputs were excused", total.excused);
-  if (total.known != 0) text += fmt::format(" ({} known from the baseline)", total.known);
-  return text;
-}
-
 std::string run_text(const Run& run, const std::string& news) {
   const std::vector<Row> rows = shown_rows(run.results);
-  std::string text = findings_text(run.findings);
+  std::string text = findings_text(run);
   for (const Row& row : rows) {
     Row fresh = row;
     std::erase_if(fresh.results, [](const Result* result) { return result->known; });
-    for (const FailureGroup& group : group_failures(fresh)) text += group_text(row, group);
+    for (const FailureGroup& group : group_failures(fresh)) {
+      text += group_text(row, full_name(run, row.device), group);
+    }
   }
-  text += timings_text(run) + table_text(run, rows);
-  if (tally(run.results).max_ulp > 1000) {
-    text +=
-        "note: ULP and relative error explode where terms cancel; they are shown, and never "
-        "decide\n";
-  }
+  text += timings_text(run) + tables_text(run, rows);
   for (const KernelRecord& kernel : run.kernels) {
     if (!kernel.coverage.empty()) text += wrapped("note: ", kernel.name + ": " + kernel.coverage);
   }

@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "ulpscope/compare/verdict/metrics_builder.h"
 #include "ulpscope/reference/numbers.h"
@@ -64,6 +65,11 @@ HWY_FLATTEN void measure_run(Type type, const double* got, const double* expecte
   }
 }
 
+int64_t bin_of(double value) {
+  const auto bits = std::bit_cast<uint64_t>(smaller(larger(value, 0x1p-40), 0x1p40));
+  return value == 0 ? 0 : int64_t(((bits - 1) >> kBinShift) + 1) - kBinBias;
+}
+
 // Returns the largest value.
 HWY_FLATTEN double tally_run(const double* values, size_t count, MetricsBuilder::Tally& tally) {
   double max = 0, sum = 0, squares = 0;
@@ -74,8 +80,7 @@ HWY_FLATTEN double tally_run(const double* values, size_t count, MetricsBuilder:
     max = larger(value, max);
     sum += value;
     squares += value * value;
-    const auto bits = std::bit_cast<uint64_t>(smaller(larger(value, 0x1p-40), 0x1p40));
-    bins[i] = value == 0 ? 0 : int64_t(((bits - 1) >> kBinShift) + 1) - kBinBias;
+    bins[i] = bin_of(value);
   }
   tally.max = larger(max, tally.max);
   tally.sum += sum;
@@ -101,7 +106,8 @@ HWY_EXPORT(tally_run);
 namespace {
 
 using Tally = MetricsBuilder::Tally;
-using HWY_NAMESPACE::kBinBias, HWY_NAMESPACE::kBinShift, HWY_NAMESPACE::Measure;
+using HWY_NAMESPACE::bin_of, HWY_NAMESPACE::kBinBias, HWY_NAMESPACE::kBinShift,
+    HWY_NAMESPACE::Measure;
 
 constexpr int64_t kLastBin = Tally{}.bins.size() - 1;
 
@@ -121,8 +127,9 @@ Distribution summarise(const Tally& tally, uint64_t count) {
   if (tally.max == 0) return {};
   int64_t bin = 0;
   uint64_t seen = tally.bins[0];
+  const uint64_t binned = std::reduce(tally.bins.begin(), tally.bins.end());
   const auto percentile = [&](uint64_t percent) {
-    while (seen * 100 < count * percent) seen += tally.bins[++bin];
+    while (seen * 100 < binned * percent) seen += tally.bins[++bin];
     return std::min(upper_edge(bin), tally.max);
   };
   return {tally.max,
@@ -159,6 +166,12 @@ void MetricsBuilder::add_equal(uint64_t count) {
   ulp_.bins[0] += count;
   relative_.bins[0] += count;
   count_ += count;
+}
+
+void MetricsBuilder::set_aside(double got, double expected) {
+  const bool is_equal = got == expected;
+  --ulp_.bins[is_equal ? 0 : bin_of(std::abs(ulp_error(got, expected, type_)))];
+  --relative_.bins[is_equal ? 0 : bin_of(relative_error(got, expected, type_))];
 }
 
 void MetricsBuilder::merge(const MetricsBuilder& other) {

@@ -16,6 +16,8 @@ class MetricsBuilder {
   // largest.
   double add(std::span<const double> got, std::span<const double> expected, double* ulps);
   void add_equal(uint64_t count);
+  // Keeps an element that is added out of the percentiles and the histogram.
+  void set_aside(double got, double expected);
   void merge(const MetricsBuilder& other);
   [[nodiscard]] Metrics finish() const;
 

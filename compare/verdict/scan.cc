@@ -193,12 +193,17 @@ Scan scan_rounded(const Problem& problem, const Bound& bound, const Tensor& got,
             std::copy_n(values, count, judged);
             bound.fill(row, col, count, allowances);
             for (size_t j = 0; j < count && problem.operands.activation; ++j) {
+              const double sum = problem.sums.as<double>()[first + j];
               if (bound.activation().is_outside(values[j])) {
                 allowances.total[j] = 0;
-              } else if (bound.activation().hides(problem.sums.as<double>()[first + j],
-                                                  values[j])) {
+              } else if (bound.activation().hides(sum, values[j])) {
                 judged[j] = NAN;
                 ++scan.hidden;
+              }
+              // Where the reference clamps, a right output has no error, or a huge relative one.
+              if (bound.activation().hides(sum, expected[j]) &&
+                  HWY_NAMESPACE::is_within(values[j], expected[j], allowances.total[j])) {
+                scan.metrics.set_aside(values[j], expected[j]);
               }
             }
             size_t outside =

@@ -8,14 +8,29 @@
 
 #include "ulpscope/base/float_mode.h"
 #include "ulpscope/base/layout.h"
+#include "ulpscope/compare/verdict/metrics_text.h"
 
 namespace ulpscope {
 namespace {
 
-std::string distribution_line(std::string_view label, const Distribution& d) {
-  return fmt::format("  {:<9} max {}, mean {}, RMS {}, median {}, 90% {}, 99% {}\n", label,
-                     short_number(d.max), short_number(d.mean), short_number(d.rms),
-                     short_number(d.p50), short_number(d.p90), short_number(d.p99));
+std::string lead_lines(const Metrics& metrics) {
+  const auto line = [](std::string_view label, const Lead& lead) {
+    return fmt::format("  {:<9} median {}, 99% {}", label, lead.typical, lead.rare);
+  };
+  const auto [ulp, relative, bits] = leads(metrics.ulp, metrics.relative);
+  return fmt::format("{}\n{}\n{} are correct\n", line("ULP", ulp), line("relative", relative),
+                     line("bits", bits));
+}
+
+std::string tail_lines(const Metrics& metrics) {
+  const auto rest = [](const Distribution& d) {
+    return fmt::format("90% {}, mean {}, RMS {}, max {}", error_text(d.p90), short_number(d.mean),
+                       short_number(d.rms), short_number(d.max));
+  };
+  return fmt::format(
+      "  tail      outputs near zero can make these huge, so they never decide\n"
+      "{0:12}ULP: {1}\n{0:12}relative: {2}\n",
+      "", rest(metrics.ulp), rest(metrics.relative));
 }
 
 std::string spelt(const std::string& options, Spelling spelling) {
@@ -72,8 +87,7 @@ std::string verdict_text(const Verdict& verdict, Spelling spelling) {
     text += wrapped("  claim     ",
                     describe(*verdict.claim) + (options.empty() ? "" : " (" + options + ')'));
   }
-  text += distribution_line("ULP", verdict.metrics.ulp) +
-          distribution_line("relative", verdict.metrics.relative);
+  text += lead_lines(verdict.metrics);
   if (verdict.exact == verdict.metrics.count) {
     text += "  bound     none: every output had to be exact\n";
   } else {
@@ -99,6 +113,7 @@ std::string verdict_text(const Verdict& verdict, Spelling spelling) {
                                             short_number(1.005 * verdict.detectable),
                                             std::floor(verdict.detectable_bits)));
   }
+  if (verdict.metrics.ulp.max != 0) text += tail_lines(verdict.metrics);
   std::string_view label = "worst";
   for (const std::string& line : element_lines(verdict)) {
     text += fmt::format("  {:<9} {}\n", std::exchange(label, ""), line);

@@ -10,6 +10,7 @@
 #include "ulpscope/compare/report/csv.h"
 #include "ulpscope/compare/report/html.h"
 #include "ulpscope/compare/report/json.h"
+#include "ulpscope/compare/report/markdown.h"
 #include "ulpscope/compare/report/terminal.h"
 #include "ulpscope/compare/run/plan.h"
 #include "ulpscope/gpu/kernel_file.h"
@@ -38,7 +39,7 @@ void parse(char parser, const std::string& text) {
     apply_baseline(parse_baseline(text, "b.toml"), run);
   } else if (parser == 'j') {
     const Run run = parse_run(text, "");
-    for (const auto write : {to_csv, to_html, to_baseline}) write(run);
+    for (const auto write : {to_csv, to_html, to_markdown, to_baseline}) write(run);
     run_text(run);
   } else if (printable(printable(text)) != printable(text)) {
     std::abort();

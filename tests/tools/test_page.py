@@ -8,7 +8,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from conftest import BROKEN_GEMM, MY_GEMM, SMALL, run, ulpscope
+from conftest import BROKEN_GEMM, MY_GEMM, PLAIN_LOOP, SMALL, gemm_kernel, run, ulpscope
 
 pytestmark = pytest.mark.skipif(not shutil.which("chromium"), reason="Chromium is not installed")
 
@@ -16,7 +16,7 @@ HOSTILE = "</script><img src=x onerror=console.error(1)><!--{data}"
 
 VISITOR = """<script>
 const cards = () =>
-  [...document.querySelectorAll('#kernels .card > summary b')].map(b => b.textContent);
+  [...document.querySelectorAll('#details .card > summary b')].map(b => b.textContent);
 function filtered(id, value) {
   byId(id).value = value;
   byId(id).dispatchEvent(new Event('input', {bubbles: true}));
@@ -29,7 +29,9 @@ const seen = {
   summary: byId('summary').textContent,
   text: document.querySelector('main').textContent,
   images: document.images.length,
-  charts: [...new Set([...document.querySelectorAll('svg[role]')].map(s => s.ariaLabel))],
+  charts: Object.fromEntries([...document.querySelectorAll('svg[role]')].map(
+    s => [s.ariaLabel, [...s.querySelectorAll('text, title')].map(t => t.textContent)])),
+  accuracy: [...document.querySelectorAll('#accuracy td')].map(cell => cell.innerText),
   all: cards(),
   failing: filtered('status', 'any failure'),
   named: filtered('kernel', 'MY_'),
@@ -71,13 +73,27 @@ def test_the_page():
     seen = visit("page.html")
     assert seen["summary"].startswith("✗ FAIL")
     assert seen["images"] == 0 and seen["text"].count(HOSTILE) >= 4
-    assert seen["all"] == ["broken_gemm", HOSTILE, "my_gemm", "reference", "eigen_f32"]
+    assert seen["all"] == ["broken_gemm", "my_gemm", HOSTILE, "reference", "eigen_f32"]
     assert seen["failing"] == ["broken_gemm", HOSTILE]
     assert seen["named"] == ["my_gemm"]
     assert seen["onDevice"] == ["reference", "eigen_f32"]
-    charts = {"gemm", "Where", "ULP histogram", "Error against k", "Error by kind of data"}
-    assert set(seen["charts"]) == charts
+    charts = {"Error against k", "Error across shapes", "Speed against accuracy"}
+    assert set(seen["charts"]) == charts | {"Where", "ULP histogram"}
     assert "vstore_half" in seen["text"] and "run --kernel" in seen["text"]
+
+
+def test_nan_does_not_look_healthy():
+    one = gemm_kernel("one_nan", PLAIN_LOOP + "if (row == 5 && col == 6) sum = NAN;")
+    more = ["--kernel", gemm_kernel("all_nan", "sum = NAN;"), "--html", "page.html"]
+    run(one, "gemm/m=30/n=50/k=8", more=more)
+    seen = visit("page.html")
+    assert seen["accuracy"][5:] == ["all_nan", "8", "✗ inf\ninf", "inf\ninf", "0.0\n0.0"]
+    assert seen["accuracy"][2].startswith("✗ 0.")
+    for chart in ("Error against k", "Error across shapes"):
+        assert "NaN, ∞" in seen["charts"][chart]
+        assert seen["charts"][chart][-1].startswith("one_nan, all_nan: inf at ")
+    assert "more, NaN, ∞" in seen["charts"]["ULP histogram"]
+    assert seen["charts"]["Where"] == ["0", "25", "49", "0", "15", "29", "column", "row"]
 
 
 def test_100000_results_make_a_small_page():

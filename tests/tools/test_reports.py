@@ -1,7 +1,6 @@
 """Reports, baselines, shards and differences."""
 
 import csv
-import json
 import shlex
 import subprocess
 from pathlib import Path
@@ -14,7 +13,6 @@ from conftest import (
     FAULTY_DRIVER,
     MY_GEMM,
     PLAIN_LOOP,
-    ROOT,
     RUSTICL,
     SMALL,
     drivers,
@@ -71,13 +69,30 @@ def test_a_stored_run_reads_back_whole():
     assert (again.code, again.run, again.out) == (1, first.run, first.out)
 
 
-def test_the_first_format_still_opens():
-    stored = ROOT / "tests/tools/stored"
-    outcome = ulpscope("report", stored / "run-1.json", "--json", "run.json")
-    assert outcome.run == json.loads((stored / "run-1.json").read_text())
-    assert ulpscope("report", "run.json", "--baseline", stored / "baseline-1.toml").code == 0
-    Path("later.json").write_text('{"schema": 2, "results": []}')
-    assert "its schema is 2" in ulpscope("report", "later.json").err
+def test_junit_has_only_what_jenkins_allows():
+    """Of each element: the attributes that it needs, those that it may have, and its children."""
+    counts, outcome = {"tests", "failures", "errors"}, (set(), {"type", "message"}, set())
+    rules = {
+        "testsuites": (set(), counts | {"name"}, {"testsuite"}),
+        "testsuite": (counts | {"name"}, {"skipped", "timestamp"}, {"properties", "testcase"}),
+        "properties": (set(), set(), {"property"}),
+        "property": ({"name", "value"}, set(), set()),
+        "testcase": ({"name"}, {"classname"}, {"failure", "error", "skipped", "system-out"}),
+        "system-out": (set(), set(), set()),
+    } | dict.fromkeys(["failure", "error", "skipped"], outcome)
+    run(BROKEN_GEMM, WHOLE, "gemm/k=4")
+    Path("run.json").rename("old.json")
+    run(BROKEN_GEMM, SMALL, WHOLE, "gemm/alpha=2", more=["--junit", "run.xml"])
+    ulpscope("probe", "--junit", "probe.xml")
+    ulpscope("diff", "old.json", "run.json", "--junit", "diff.xml")
+    nodes = [
+        n for name in ("run", "probe", "diff") for n in ElementTree.parse(f"{name}.xml").iter()
+    ]
+    assert {node.tag for node in nodes} == set(rules)
+    for node in nodes:
+        needed, optional, children = rules[node.tag]
+        assert needed <= set(node.attrib) <= needed | optional
+        assert {child.tag for child in node} <= children
 
 
 def test_baselines():

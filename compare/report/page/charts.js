@@ -1,172 +1,143 @@
-'use strict';
+// Charts in SVG. An axis has `at`, which places a value, and `ticks`, a list of [place, text].
 
-// Strings among `children` become text nodes, so that no name or log is ever read as markup.
-function build(node, attributes, children) {
-  for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
-  for (const child of children.flat(Infinity)) {
-    if (child !== null && child !== false && child !== '') node.append(child);
-  }
-  return node;
-}
-
-const html = (tag, attributes, ...children) =>
-    build(document.createElement(tag), attributes, children);
-const svg = (tag, attributes, ...children) =>
-    build(document.createElementNS('http://www.w3.org/2000/svg', tag), attributes, children);
-
-// Three significant digits. Infinity is stored as null.
-function number(value) {
-  if (value === null) return 'inf';
-  if (value !== 0 && (value < 1e-3 || value >= 1e5)) {
-    return value.toExponential(2).replace(/\.?0+e/, 'e').replace('e+', 'e');
-  }
-  return String(Number(value.toPrecision(3)));
-}
-
+const chartWidth = 480;
 const label = (x, y, anchor, text) => svg('text', {x, y, 'text-anchor': anchor}, text);
 const rule = (x1, y1, x2, y2) => svg('line', {x1, y1, x2, y2, class: 'rule'});
 
-function figure(title, note, width, height, marks, legend = null) {
-  const drawing =
-      svg('svg', {viewBox: `0 0 ${width} ${height}`, role: 'img', 'aria-label': title}, marks);
-  return html(
-      'figure', {}, html('figcaption', {}, title, ' ', html('small', {}, note)), drawing, legend);
+function figure(title, detail, width, height, marks) {
+  const attributes = {viewBox: `0 0 ${width} ${height}`, role: 'img', 'aria-label': title};
+  const caption = html('figcaption', {}, title, ' ', html('small', {}, detail));
+  return html('figure', {}, caption, svg('svg', attributes, marks));
 }
 
-// Maps positive values onto [from, to], with ends and ticks at powers of ten.
-function logScale(values, from, to) {
-  const low = Math.floor(Math.log10(values.reduce((x, y) => Math.min(x, y))));
-  const high = Math.max(low + 1, Math.ceil(Math.log10(values.reduce((x, y) => Math.max(x, y)))));
-  const scale = value => from + (to - from) * (Math.log10(value) - low) / (high - low);
-  scale.ticks = [];
-  for (let power = low; power <= high; power += Math.ceil((high - low) / 6))
-    scale.ticks.push(Number(`1e${power}`));
-  return scale;
-}
-
-// Series differ in shape as well as in colour.
-function marker(index, x, y, tip) {
-  const shapes = [
-    'm-3 0a3 3 0 1 0 6 0a3 3 0 1 0-6 0', 'm0-3.5l3.5 6.5h-7z', 'm-3-3h6v6h-6z',
-    'm0-4l4 4l-4 4l-4-4z', 'm0 3.5l3.5-6.5h-7z'
-  ];
-  return svg(
-      'path', {d: `M${x} ${y}${shapes[index % shapes.length]}`, fill: `var(--series${index % 6})`},
-      svg('title', {}, tip));
-}
-
-// `series` is a list of {name, points: [[x, y, tip]], dashed, scatter}. Both axes are logarithmic.
-function logChart(title, note, xName, series, width = 360, height = 200) {
-  const points = series.flatMap(s => s.points);
-  const x = logScale(points.map(p => p[0]), 44, width - 18);
-  const y = logScale(points.map(p => p[1]), height - 32, 8);
-  const stroke = (s, i, coordinates) => !s.scatter && svg('polyline', {
-    points: coordinates,
-    fill: 'none',
-    'stroke-width': 1.4,
-    stroke: s.dashed ? 'var(--ink)' : `var(--series${i % 6})`,
-    'stroke-dasharray': s.dashed ? '5 3' : 'none',
-  });
-  const marks = [
-    x.ticks.map(
-        t => [rule(x(t), 8, x(t), height - 32), label(x(t), height - 18, 'middle', number(t))]),
-    y.ticks.map(t => [rule(44, y(t), width - 18, y(t)), label(40, y(t) + 3, 'end', number(t))]),
-    label(width / 2 + 13, height - 4, 'middle', xName),
-    series.map(
-        (s, i) =>
-            [stroke(
-                 s, i,
-                 [...s.points]
-                     .sort((p, q) => p[0] - q[0])
-                     .map(p => `${x(p[0])},${y(p[1])}`)
-                     .join(' ')),
-             !s.dashed &&
-                 s.points.map(
-                     p => marker(i, x(p[0]), y(p[1]), `${s.name}: ${number(p[1])} at ${p[2]}`)),
-  ]),
-  ];
-  const legend = html(
-      'div', {class: 'legend'},
-      series.map(
-          (s, i) => html(
-              'span', {},
-              svg('svg', {viewBox: '0 0 26 12'}, stroke(s, i, '0,6 22,6'),
-                  !s.dashed && marker(i, 11, 6, s.name)),
-              s.name)));
-  return figure(title, note, width, height, marks, legend);
-}
-
-// Bin 0 is exact, bin 1 ends at half an ULP, and each later one ends twice as high.
-function histogramChart(counts) {
-  const bins = Math.max(counts.length, 8);
-  const y = logScale([0.5, ...counts.filter(count => count > 0)], 168, 8);
-  const step = 300 / bins;
-  const edge = bin => bin === 0 ? '0' :
-      bin === 23                ? 'more' :
-      bin < 12                  ? number(2 ** (bin - 2)) :
-                                  `2^${bin - 2}`;
-  const marks = [y.ticks.filter(t => t >= 1)
-                     .map(t => [rule(44, y(t), 344, y(t)), label(40, y(t) + 3, 'end', number(t))])];
-  for (let bin = 0; bin < bins; ++bin) {
-    const left = 44 + bin * step;
-    if (bin % Math.ceil(bins / 8) === 0)
-      marks.push(label(left + step / 2, 182, 'middle', edge(bin)));
-    if (!counts[bin]) continue;
-    marks.push(
-        svg('rect', {
-          x: left + 1,
-          y: y(counts[bin]),
-          width: step - 2,
-          height: 168 - y(counts[bin]),
-          fill: 'var(--series0)'
-        },
-            svg('title', {}, `${counts[bin]} outputs, up to ${edge(bin)} ULP`)));
+// Runs between powers of ten. Zero and infinity (null) each get a place of their own at an end.
+function logAxis(values, from, to, gap = 24) {
+  const step = Math.sign(to - from) * gap;
+  const first = values.includes(0) ? from + step : from;
+  const last = values.includes(null) ? to - step : to;
+  const powers = values.filter(value => value > 0).map(Math.log10);
+  const low = Math.floor(powers.reduce((x, y) => Math.min(x, y), powers[0] ?? 0));
+  const high = Math.ceil(powers.reduce((x, y) => Math.max(x, y), low + 1));
+  const inside = value => first + (last - first) * (Math.log10(value) - low) / (high - low);
+  const at = value => value === null ? to : value === 0 ? from : inside(value);
+  const ticks = [];
+  for (let power = low; power <= high; power += Math.ceil((high - low) / 6)) {
+    const leading = high - low <= 2 && power < high ? [1, 2, 5] : [1];
+    ticks.push(...leading.map(digit => Number(`${digit}e${power}`)));
   }
-  marks.push(label(194, 196, 'middle', 'ULP, up to'));
-  return figure('ULP histogram', 'outputs of all cases', 360, 200, marks);
+  ticks.push(...[0, null].filter(end => values.includes(end)));
+  return {at, ticks: ticks.map(t => [at(t), t === null ? 'NaN, ∞' : number(t)])};
 }
 
-// `kinds` is a list of {name, failed, error}.
-function dataChart(kinds) {
-  const errors = kinds.map(kind => kind.error).filter(error => error > 0);
-  const x = logScale(errors.length ? errors.flatMap(error => [error / 2, error]) : [1], 70, 250);
-  const marks = kinds.map((kind, i) => {
-    const top = 6 + i * 16;
-    const end = kind.error === 0 ? 70 : kind.error === null ? 250 : x(kind.error);
-    const figures = kind.error === 0 && !kind.failed ? 'no error' : number(kind.error);
+function listAxis(names, from, to) {
+  const at = name => from + (to - from) * (names.indexOf(name) + 0.5) / names.length;
+  return {at, ticks: names.map(name => [at(name), name])};
+}
+
+// A look is {colour, shape}, each a number, so that series differ in more than colour.
+const lookOf = index => ({colour: index, shape: index});
+const colourOf = look => 'colour' in look ? `var(--series${look.colour % 8})` : 'var(--muted)';
+
+function marker(look, x, y, tip) {
+  const shapes = [
+    'm-3.5 0a3.5 3.5 0 1 0 7 0a3.5 3.5 0 1 0-7 0', 'm0-4l4 7.5h-8z', 'm-3-3h6v6h-6z',
+    'm0-4.5l4.5 4.5l-4.5 4.5l-4.5-4.5z', 'm0 4l4-7.5h-8z'
+  ];
+  const d = `M${x} ${y}${shapes[look.shape % shapes.length]}`;
+  return svg('path', {d, fill: colourOf(look)}, svg('title', {}, tip));
+}
+
+function legend(series) {
+  const sample = s => svg('svg', {viewBox: '0 0 12 12'}, marker(s.look, 6, 6, ''));
+  return html('div', {class: 'legend'}, series.map(s => html('span', {}, sample(s), s.name)));
+}
+
+// `series` is a list of {name, look, points: [{x, y, tip, failed}]}. With `rows`, y is one of those
+// names. Every other axis is logarithmic. That of the error also covers `errors`, so that charts
+// can share a scale.
+function plot(
+    series, {title, detail, xName, yName = '', rows = null, joined = false, errors = []}) {
+  const points = series.flatMap(s => s.points);
+  const left = rows ? 12 + 7.5 * Math.max(...rows.map(name => name.length)) : 62;
+  const top = 10, bottom = rows ? top + Math.max(60, 20 * rows.length) : 230;
+  const right = chartWidth - 24;
+  const x = logAxis([...points.map(p => p.x), ...rows ? errors : []], left, right, 48);
+  const y = rows ? listAxis(rows, top, bottom) :
+                   logAxis([...points.map(p => p.y), ...errors], bottom, top);
+  const draw = (s, index) => {
+    // Within a row, series lie a little apart, so that one hides no other.
+    const shift = rows ? 10 * ((index + 0.5) / series.length - 0.5) : 0;
+    const placed = s.points.map(p => ({...p, x: x.at(p.x), y: y.at(p.y) + shift}));
+    const path = placed.sort((p, q) => p.x - q.x).map(p => `${p.x},${p.y}`).join(' ');
     return [
-      label(64, top + 9, 'end', kind.name),
-      svg('rect', {
-        x: 70,
-        y: top,
-        width: end - 70,
-        height: 11,
-        fill: kind.failed ? 'var(--series1)' : 'var(--series0)'
-      }),
-      label(end + 4, top + 9, 'start', figures + (kind.failed ? ` ✗ ${kind.failed} failed` : '')),
+      joined && svg('polyline', {points: path, stroke: colourOf(s.look)}),
+      placed.map(p => p.failed && svg('circle', {cx: p.x, cy: p.y, r: 7, class: 'failed'})),
+      placed.map(p => marker(s.look, p.x, p.y, `${s.name}: ${p.tip}`)),
     ];
-  });
-  return figure(
-      'Error by kind of data', 'worst RMS of error / S, log scale', 360,
-      Math.max(60, 12 + kinds.length * 16), marks);
+  };
+  const sideways = {transform: `translate(10 ${(top + bottom) / 2}) rotate(-90)`};
+  return figure(title, detail, chartWidth, bottom + 36, [
+    x.ticks.map(
+        ([at, text]) => [rule(at, top, at, bottom), label(at, bottom + 17, 'middle', text)]),
+    y.ticks.map(([at, text]) => [rule(left, at, right, at), label(left - 9, at + 4, 'end', text)]),
+    label((left + right) / 2, bottom + 32, 'middle', xName),
+    svg('g', sideways, label(0, 0, 'middle', yName)),
+    series.map(draw),
+  ]);
+}
+
+// Bin 0 is exact, bin 1 ends at half an ULP, each later one ends twice as high, and bin 23 has the
+// rest.
+function histogramChart(counts, hasInfinite) {
+  const bins = Math.max(counts.length, 8), left = 50, step = 390 / bins, floor = 130;
+  const y = logAxis([0.5, ...counts.filter(count => count > 0)], floor, 10);
+  const edge = bin => bin === 0 ? '0' : bin < 12 ? number(2 ** (bin - 2)) : `2^${bin - 2}`;
+  const bar = (count, bin) => {
+    const isRest = bin === 23, x = left + bin * step;
+    const text = !isRest ? edge(bin) : hasInfinite ? 'more, NaN, ∞' : 'more';
+    const fill = isRest && hasInfinite ? 'var(--fail)' : 'var(--series0)';
+    const box = {x: x + 1, y: y.at(count), width: step - 2, height: floor - y.at(count), fill};
+    const isNamed = isRest || (bin % Math.ceil(bins / 8) === 0 && bin < 20);
+    return [
+      count > 0 && svg('rect', box, svg('title', {}, `${count} outputs: ${text}`)),
+      isNamed && label(x + step / 2, floor + 15, 'middle', text)
+    ];
+  };
+  return figure('ULP histogram', 'outputs of all cases', chartWidth, floor + 34, [
+    y.ticks.filter(([at]) => at <= y.at(1))
+        .map(([at, text]) => [rule(left, at, 440, at), label(44, at + 4, 'end', text)]),
+    Array.from({length: bins}, (_, bin) => bar(counts[bin] ?? 0, bin)),
+    label(245, floor + 30, 'middle', 'ULP, up to'),
+  ]);
 }
 
 // Each digit is the share of a region that is wrong, in ninths.
-function mapChart(rows) {
-  const width = 180 / rows[0].length, height = Math.min(180 / rows.length, 45);
-  const cells = rows.map(
-      (row, i) => [...row].map(
-          (digit, j) => digit > '0' && svg('rect', {
-                          x: 1 + j * width,
-                          y: 1 + i * height,
-                          width,
-                          height,
-                          fill: 'var(--fail)',
-                          'shape-rendering': 'crispEdges',
-                          'fill-opacity': 0.4 + 0.6 * Math.min(9, digit.charCodeAt(0) - 48) / 9,
-                        })));
-  const frame = svg(
-      'rect',
-      {x: 1, y: 1, width: 180, height: height * rows.length, fill: 'var(--panel)', class: 'rule'});
-  return figure('Where', 'it is wrong', 182, height * rows.length + 2, [frame, cells]);
+function mapChart({digits, rows, columns, isStack}) {
+  const across = digits[0].length, down = digits.length, left = 20 + 6.5 * String(rows).length;
+  const width = Math.min(180 / across, 45), height = Math.min(180 / down, 45), top = 32;
+  const cell = (digit, i, j) =>
+      digit > '0' && svg('rect', {
+        x: left + j * width,
+        y: top + i * height,
+        width,
+        height,
+        class: 'wrong',
+        'fill-opacity': 0.4 + 0.6 * Math.min(9, digit.charCodeAt(0) - 48) / 9,
+      });
+  // A few regions, each with the first index that it holds. The last has the last.
+  const ticks = (regions, size) => unique([0, regions >> 1, regions - 1]).map(i => {
+    const index = i === regions - 1 && i > 0 ? size - 1 : Math.ceil(i * size / regions);
+    return [i + 0.5, String(index)];
+  });
+  const frame = {x: left, y: top, width: width * across, height: height * down, class: 'frame'};
+  const sideways = {transform: `translate(9 ${top + frame.height / 2}) rotate(-90)`};
+  const detail = `it is wrong, in ${rows}×${columns}${isStack ? ', one matrix under another' : ''}`;
+  return figure('Where', detail, 270, top + frame.height + 2, [
+    svg('rect', frame),
+    digits.map((line, i) => [...line].map((digit, j) => cell(digit, i, j))),
+    ticks(across, columns).map(([at, text]) => label(left + at * width, top - 5, 'middle', text)),
+    ticks(down, rows).map(([at, text]) => label(left - 4, top + at * height + 4, 'end', text)),
+    label(left + frame.width / 2, 11, 'middle', 'column'),
+    svg('g', sideways, label(0, 0, 'middle', 'row')),
+  ]);
 }
