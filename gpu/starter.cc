@@ -151,8 +151,14 @@ std::vector<std::string> needed_local(const Starter& starter, size_t axes) {
 
 std::string operand_line(const std::string& operand, const Parameter& parameter) {
   static const std::map<std::string_view, std::string_view> kTypes = {
-      {"half", "f16"}, {"ushort", "f16"}, {"double", "f64"},
-      {"int", "i32"},  {"uint", "i32"},   {"uchar", "u8"}};
+      {"half", "f16"}, {"ushort", "f16"}, {"double", "f64"}, {"int", "i32"},
+      {"uint", "i32"}, {"uchar", "u8"},   {"char", "i8"}};
+  // ggml's structs are named block_q4_0 and the like.
+  for (const BlockLayout& layout : kBlocks) {
+    if (contains_ignoring_case(parameter.type, name(layout.type))) {
+      return fmt::format("{} = {{ type = \"{}\" }}\n", operand, name(layout.type));
+    }
+  }
   const auto type = kTypes.find(
       std::string_view(parameter.type).substr(0, parameter.type.find_first_of("12348*")));
   return fmt::format("{} = {{ type = \"{}\", layout = \"row\"{} }}\n", operand,
@@ -228,7 +234,8 @@ source = {}
 # requires = ["{} % 4 == 0"]
 
 {}
-# Types: f32, f16, f16alt, bf16, i32, u1 to u16. Layouts: row or col.
+# Types: f32, f16, f16alt, bf16, e4m3, e5m2, i4, i8, i32, u1 to u16, or blocks such as q4_0.
+# Integer codes take a scale, as in {{ type = "u4", group = 32, scale = "f16" }}. Layouts: row or col.
 [operands]
 {}
 [[launch]]

@@ -54,10 +54,12 @@ double count_roundings(const Product& product) {
   return terms + more;
 }
 
-// What an underflow is multiplied by, if it comes before the codes or before the scales.
-double later_gain(const MatrixView& factor, const std::vector<Line>& lines) {
+// What an underflow is multiplied by, if it comes before the scales, or before the codes. Nobody
+// scales first in half, where most such products would underflow.
+double later_gain(const MatrixView& factor, const std::vector<Line>& lines, const Format& sums) {
   if (!factor.window) return 1;
-  return std::max(form_of(factor)->largest_multiple(), std::ranges::max(lines, {}, &Line::max).max);
+  return std::max({1.0, std::ranges::max(lines, {}, &Line::max).max,
+                   sums == format_of(Type::f16) ? 1 : form_of(factor)->largest_multiple()});
 }
 
 // How many quanta a value spans. It fits a format if this is below 2^precision.
@@ -105,8 +107,9 @@ Bound::Bound(const Problem& problem, const Arithmetic& arithmetic, Type output)
     underflow_ += (roundings + times) * underflow_step(*format, arithmetic);
   }
   gamma_ = std::expm1(std::min(log_growth, 100.0));
-  underflow_ *= std::max(1.0, alpha) * later_gain(product_.a, problem.magnitudes.rows) *
-                later_gain(product_.b, problem.magnitudes.cols);
+  underflow_ *= std::max(1.0, alpha) *
+                later_gain(product_.a, problem.magnitudes.rows, accumulator_) *
+                later_gain(product_.b, problem.magnitudes.cols, accumulator_);
   if (beta != 0) addends_.push_back({product_.c, beta});
   if (product_.has_bias()) addends_.push_back({product_.spread_bias(), 1});
   for (const Addend& addend : addends_) {

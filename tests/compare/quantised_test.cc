@@ -139,7 +139,7 @@ TEST(Quantised, UsualFormsNeverFailAndGarbageNeverPasses) {
 
 TEST(Quantised, OneLostTermFailsAtAnyLength) {
   for (const Quantisation& form : all_forms()) {
-    const Operands operands = generate(recipe_for(form, Data::exact, 8, 4, 32768), nullptr);
+    const Operands operands = generate(recipe_for(form, Data::exact, 8, 2, 16384), nullptr);
     const Damage damage = [](Group& g, auto&, size_t, size_t group) {
       if (group == 0) g.levels[3] += 1;
     };

@@ -194,7 +194,7 @@ TEST_F(ArrayFile, NamesTheCauseOfARefusal) {
       {safetensors("{}"), "no tensors"},
       {safetensors(R"({"a":1})"), "no valid 'dtype'"},
       {safetensors(R"({"a":)" + std::string(100000, '[')), "nested too deeply"},
-      {safetensors("{" + entry("a", "F8_E4M3", 0, 2) + "}"), "'F8_E4M3' is not supported"},
+      {safetensors("{" + entry("a", "F8_E8M0", 0, 2) + "}"), "'F8_E8M0' is not supported"},
       {safetensors("{" + entry("a", "F32", 0, 4) + "}", "12345678"), "disagrees"},
       {safetensors("{" + entry("a", "F32", ~0ULL - 8, ~0ULL) + "}"), "disagrees"}};
   for (const auto& [contents, cause] : cases) expect_refusal(save(contents), cause);

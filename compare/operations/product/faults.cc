@@ -199,11 +199,14 @@ class ProductInquiry : Inquiry {
   }
 
   [[nodiscard]] Cause sums() const {
-    double widest = 1;
-    for (const Witness& w : witnesses) {
-      widest = std::max(widest, std::abs(w.got) / quantum(std::abs(w.got)));
-    }
-    const int bits = std::ilogb(widest) + 1;
+    const auto bits_of = [&](double Witness::*value) {
+      double widest = 1;
+      for (const Witness& w : witnesses) {
+        widest = std::max(widest, std::abs(w.*value) / quantum(std::abs(w.*value)));
+      }
+      return std::ilogb(widest) + 1;
+    };
+    const int bits = bits_of(&Witness::got);
     const bool near = all([&](const Witness& w) {
       return std::abs(w.got - w.expected) <
              std::ldexp(std::abs(w.expected), -bits) * double(w.terms.size() + 1);
@@ -212,7 +215,8 @@ class ProductInquiry : Inquiry {
         witnesses, {}, [](const Witness& w) { return std::abs(w.sum()); });
     const double factor = (largest.got_sum - largest.addend()) / largest.sum();
     return first_of({{{Fault::narrow_sums, {}, bits},
-                      dense && several && near && bits > 4 && bits < output_bits},
+                      dense && several && near && bits > 4 &&
+                          bits < std::min(output_bits, bits_of(&Witness::output) - 1)},
                      {{Fault::scaled, {}, 0, factor},
                       dense && several && std::abs(factor - 1) > 1e-3,
                       [&](auto& w) { return factor * w.sum() + w.addend(); }}});

@@ -12,6 +12,14 @@ namespace {
 
 constexpr int kRichestScale = 7, kRichestSubscale = 127;
 
+// Its bits are clear before.
+void store_code(uint8_t* block, const std::array<Piece, 2>& pieces, uint32_t code) {
+  for (const Piece& p : pieces) {
+    block[p.byte] |= (code & ((1U << p.bits) - 1)) << p.shift;
+    code >>= p.bits;
+  }
+}
+
 // The codes of a block type or of an element type, as the numbers that they stand for.
 class Alphabet {
  public:
@@ -88,20 +96,28 @@ class Maker {
     if (is_exact_) rich_ = floats_->richness(side);
     // The top of an 8-bit float's range is far from its usual values.
     if (is_float(form_.codes)) typical_ = binade(format_of(form_.codes).max / 8);
+    for (uint32_t code = 0; !form_.zero && form_.code_bits() <= 8 && code <= alphabet_.mask();
+         ++code) {
+      table_.push_back(suited(code, alphabet_.zero()));
+    }
+    for (size_t i = 0; form_.block() != nullptr && i < span_; ++i)
+      pieces_.push_back(form_.block()->codes.pieces(i));
   }
 
-  // Any run of as many lines as there are codes has each code at each place.
-  [[nodiscard]] uint32_t code(uint32_t line, uint32_t t, double zero) const {
-    const uint32_t bits = random_[0][uint64_t{line} >> form_.code_bits()][t].bits();
-    const uint32_t code = (line * (bits >> 16 | 1) + bits) & alphabet_.mask();
-    if (is_exact_) return alphabet_.narrowed(code, rich_.code_bits);
-    if (is_hot_) return alphabet_.nearest(zero + double(t == hot(line)));
-    if (data_ == Data::cancelling && form_.has_offset())
-      return alphabet_.nearest(zero + int(code % 5) - 2);
-    if (data_ != Data::positive && !is_float(form_.codes)) return code;
-    const double level = std::isfinite(alphabet_.level(code)) ? alphabet_.level(code) : 1;
-    if (data_ == Data::positive) return alphabet_.nearest(zero + std::abs(level - zero));
-    return std::isfinite(alphabet_.level(code)) ? code : alphabet_.nearest(level);
+  // Any run of as many lines as there are codes has each code at each place. `zero` is the group's.
+  void fill_codes(uint32_t line, uint32_t first, double zero, std::span<uint32_t> codes) const {
+    const Random random = random_[0][uint64_t{line} >> form_.code_bits()];
+    const uint32_t mask = alphabet_.mask();
+    for (uint32_t i = 0; i < codes.size(); ++i) {
+      const uint32_t bits = random[first + i].bits();
+      codes[i] = (line * (bits >> 16 | 1) + bits) & mask;
+    }
+    if (is_hot_) {
+      std::ranges::fill(codes, alphabet_.nearest(zero));
+      if (hot(line) - first < codes.size()) codes[hot(line) - first] = alphabet_.nearest(zero + 1);
+    } else {
+      for (uint32_t& code : codes) code = table_.empty() ? suited(code, zero) : table_[code];
+    }
   }
 
   // Of a block, or of a group that stands alone. `second` is for the minimum.
@@ -137,6 +153,12 @@ class Maker {
     return encode(type, (has_sign ? random.sign() : 1) * (is_whole ? std::floor(size) : size));
   }
 
+  // Only some kinds of data need it.
+  [[nodiscard]] double zero_at(uint32_t line, uint32_t t) const {
+    const bool matters = is_hot_ || data_ == Data::cancelling || data_ == Data::positive;
+    return form_.zero && matters ? decode(*form_.zero, zero(line, t / span_)) : form_.constant_zero;
+  }
+
   void fill_block(uint32_t line, uint32_t number, uint8_t* block) const {
     const BlockScales& fields = block_scales(form_.codes);
     const BlockLayout& layout = fields.layout;
@@ -159,20 +181,34 @@ class Maker {
     const size_t count =
         layout.subscales.bits() == 0 ? 0 : layout.groups() * (fields.has_minimum() ? 2 : 1);
     for (uint32_t i = 0; i < count; ++i) {
-      layout.subscales.store(block, i, subscale(layout.subscales, random_[4][line][number][i]));
+      store_code(block, layout.subscales.pieces(i),
+                 subscale(layout.subscales, random_[4][line][number][i]));
     }
-    for (uint32_t i = 0; i < layout.elements; ++i) {
-      layout.codes.store(block, i, code(line, number * span_ + i, layout.codes.zero));
-    }
+    uint32_t codes[kRun];
+    fill_codes(line, number * span_, layout.codes.zero, {codes, span_});
+    for (uint32_t i = 0; i < span_; ++i) store_code(block, pieces_[i], codes[i]);
   }
 
  private:
   [[nodiscard]] uint32_t hot(uint32_t line) const { return hot_position(random_[5], line, k_); }
 
+  // What this kind of data makes of a code that was drawn evenly.
+  [[nodiscard]] uint32_t suited(uint32_t code, double zero) const {
+    if (is_exact_) return alphabet_.narrowed(code, rich_.code_bits);
+    if (data_ == Data::cancelling && form_.has_offset())
+      return alphabet_.nearest(zero + int(code % 5) - 2);
+    if (is_float(form_.codes) && !std::isfinite(alphabet_.level(code))) return alphabet_.nearest(1);
+    if (data_ != Data::positive) return code;
+    return alphabet_.nearest(zero + std::abs(alphabet_.level(code) - zero));
+  }
+
   [[nodiscard]] uint32_t subscale(const Codes& codes, Random random) const {
     const uint32_t mask = (1U << codes.bits()) - 1, any = random.bits() & mask;
     int value = is_hot_ ? 1 : codes.level(any) - codes.zero;
-    if (is_exact_ && std::abs(value) > rich_.subscale) value %= rich_.subscale + 1;
+    // A zero would hide its group's terms.
+    if (is_exact_ && (value == 0 || std::abs(value) > rich_.subscale)) {
+      value = (value < 0 ? -1 : 1) * (1 + std::abs(value) % rich_.subscale);
+    }
     if (data_ == Data::positive && value < 0) value = -1 - value;
     return uint32_t(value + codes.zero) & mask;
   }
@@ -188,6 +224,8 @@ class Maker {
   Format format_;
   double typical_;
   Richness rich_;
+  std::vector<uint32_t> table_;               // Of `suited`, where all groups have one zero.
+  std::vector<std::array<Piece, 2>> pieces_;  // Of each code of a block.
 };
 
 Tensor make_blocks(const Maker& maker, const Quantisation& form, const Shape& values,
@@ -222,8 +260,9 @@ Tensor make_groups(const Maker& maker, const Quantisation& form, const Shape& sh
     return tensor;
   };
   const Tensor codes = made(form.codes, shape, [&](uint32_t line, uint32_t t) {
-    return maker.code(
-        line, t, form.zero ? decode(*form.zero, maker.zero(line, t / size)) : form.constant_zero);
+    uint32_t code = 0;
+    maker.fill_codes(line, t, maker.zero_at(line, t), {&code, 1});
+    return code;
   });
   const Tensor scales = made(form.scale, of_groups, [&](uint32_t line, uint32_t group) {
     return encode(*form.scale, maker.scale(line, group));

@@ -1,5 +1,6 @@
 // The faults of quantised factors and of 8-bit arithmetic. Each misreading decodes a line anew.
 #include <cmath>
+#include <map>
 
 #include "ulpscope/compare/operations/product/inquiry.h"
 #include "ulpscope/reference/quantised.h"
@@ -7,8 +8,18 @@
 namespace ulpscope {
 namespace {
 
-// A factor's value at place `t` of a line, as a faulty kernel would have it.
-using Misreading = std::function<double(size_t line, size_t t)>;
+// One witness's line of a factor, as a kernel reads it.
+struct LineRead {
+  size_t line;
+  std::span<const double> partners;  // The other factor's values.
+  std::vector<uint32_t> codes;
+  // Of each group: its scales, the sum of partner * level, and that of the partners.
+  std::vector<Scales> scales;
+  std::vector<double> products, plain;
+};
+
+// What a faulty kernel makes of a line: the sum of its terms.
+using Misreading = std::function<double(const LineRead&)>;
 
 // A neighbour past the end of a buffer is poison.
 constexpr Scales kOutside = {NAN, NAN, NAN};
@@ -25,8 +36,13 @@ class FactorInquiry {
         lines_(inquiry.problem.operands.tensors[side].count() / own_.k) {}
 
   [[nodiscard]] Cause cause() const {
-    for (const auto family : {&FactorInquiry::codes, &FactorInquiry::offsets,
-                              &FactorInquiry::scales, &FactorInquiry::lost_blocks}) {
+    // Where a line has one group that counts, misreading a scale is like losing it.
+    const std::vector<Scales>& first = read(inquiry_.witnesses[0]).scales;
+    const auto zeros = size_t(std::ranges::count(first, 0.0, &Scales::scale));
+    if (first.size() > 1 && zeros + 1 >= first.size()) return {};
+    for (const auto family :
+         {&FactorInquiry::codes, &FactorInquiry::offsets, &FactorInquiry::own_scales,
+          &FactorInquiry::borrowed_scales, &FactorInquiry::lost_blocks, &FactorInquiry::one_code}) {
       if (Cause found = (this->*family)()) return found;
     }
     return {};
@@ -47,43 +63,64 @@ class FactorInquiry {
             inquiry.product.b.cols};
   }
 
-  [[nodiscard]] KnownFault fault(Cause cause, bool applies, Misreading value) const {
+  // Most faults are ruled out by the first witness, so the others are read only if it comes to
+  // them.
+  [[nodiscard]] const LineRead& read(const Witness& w) const {
+    const auto [place, is_new] = reads_.try_emplace(&w);
+    LineRead& own = place->second;
+    if (!is_new) return own;
+    const Sources sources = sources_of(inquiry_.product, w.row);
+    own.line = side_ == 0 ? sources.a_row : sources.b_matrix * inquiry_.product.b.cols + w.col;
+    own.partners = side_ == 0 ? w.terms.b : w.terms.a;
+    for (size_t t = 0; t < own_.k; ++t) {
+      if (t % size_ == 0) {
+        own.scales.push_back(own_.scales_of(own.line, t / size_));
+        own.products.push_back(0);
+        own.plain.push_back(0);
+      }
+      own.products.back() +=
+          own.partners[t] * own_.level(own.codes.emplace_back(own_.code(own.line, t)));
+      own.plain.back() += own.partners[t];
+    }
+    return own;
+  }
+
+  [[nodiscard]] KnownFault fault(Cause cause, bool applies, Misreading sum) const {
     cause.names.insert(cause.names.begin(), name_);
-    return {std::move(cause), applies, [this, value = std::move(value)](const Witness& w) {
-              const Sources sources = sources_of(inquiry_.product, w.row);
-              const size_t line =
-                  side_ == 0 ? sources.a_row : sources.b_matrix * inquiry_.product.b.cols + w.col;
-              Terms terms = w.terms;
-              for (size_t t = 0; t < terms.size(); ++t)
-                (side_ == 0 ? terms.a : terms.b)[t] = value(line, t);
-              return sum_of(terms);
+    return {std::move(cause), applies, [this, sum = std::move(sum)](const Witness& w) {
+              return w.terms.alpha * sum(read(w)) + w.addend();
             }};
   }
 
   template <class Level>
   [[nodiscard]] Misreading with_level(Level level) const {
-    return [this, level](size_t line, size_t t) {
-      return own_.scales_of(line, t / size_)(level(line, t));
+    return [this, level](const LineRead& own) {
+      double sum = 0;
+      for (size_t t = 0; t < own_.k; ++t)
+        sum += own.partners[t] * own.scales[t / size_](level(own.codes, t));
+      return sum;
     };
   }
 
   template <class Change>
-  [[nodiscard]] Misreading with_scales(Change change) const {
-    return [this, change](size_t line, size_t t) {
-      Scales scales = own_.scales_of(line, t / size_);
-      change(scales, line, t / size_);
-      return scales(own_.level(own_.code(line, t)));
+  [[nodiscard]] static Misreading with_scales(Change change) {
+    return [change](const LineRead& own) {
+      double sum = 0;
+      for (size_t group = 0; group < own.scales.size(); ++group) {
+        Scales scales = own.scales[group];
+        change(scales, own.line, group);
+        sum += scales.scale * own.products[group] + scales(0) * own.plain[group];
+      }
+      return sum;
     };
   }
 
   // The low four bits of each code come from another place.
   template <class Source>
   [[nodiscard]] Misreading with_nibbles(Source source) const {
-    return with_level([this, source](size_t line, size_t t) {
+    return with_level([this, source](std::span<const uint32_t> codes, size_t t) {
       const size_t from = source(t);
-      return from >= own_.k
-                 ? NAN
-                 : own_.level((own_.code(line, t) & ~15U) | (own_.code(line, from) & 15));
+      return from >= codes.size() ? NAN : own_.level((codes[t] & ~15U) | (codes[from] & 15));
     });
   }
 
@@ -108,13 +145,22 @@ class FactorInquiry {
                  const size_t i = t % (2 * half);
                  return t - i + i % half * 2 + i / half;
                })),
-         fault({Fault::high_bits_lost, {bits == low_bits + 2 ? "bits" : "bit"}},
-               bits > 1 && bits <= 8, with_level([=, this](size_t line, size_t t) {
-                 return own_.level(own_.code(line, t) & ((1U << std::min(low_bits, bits - 1)) - 1));
+         fault({Fault::bits_reversed},
+               layout_ != nullptr ? width == 1 || layout_->codes.high.bits == 1 : bits == 1,
+               with_level([=, this](std::span<const uint32_t> codes, size_t t) {
+                 const uint32_t top = 1U << (bits - 1);
+                 return (t ^ 7) >= codes.size()
+                            ? NAN
+                            : own_.level((codes[t] & ~top) | (codes[t ^ 7] & top));
                })),
-         fault({Fault::sign_misread, {has_sign ? "unsigned" : "signed"}}, is_plain && bits < 32,
-               with_level([=, this](size_t line, size_t t) {
-                 const double code = own_.code(line, t);
+         fault({Fault::high_bits_lost, {bits == low_bits + 2 ? "bits" : "bit"}},
+               bits > 1 && bits <= 8,
+               with_level([=, this](std::span<const uint32_t> codes, size_t t) {
+                 return own_.level(codes[t] & ((1U << std::min(low_bits, bits - 1)) - 1));
+               })),
+         fault({Fault::sign_misread, {has_sign ? "unsigned" : "signed", "codes"}},
+               is_plain && bits < 32, with_level([=](std::span<const uint32_t> codes, size_t t) {
+                 const double code = codes[t];
                  return has_sign || code < range / 2 ? code : code - range;
                }))});
   }
@@ -135,6 +181,69 @@ class FactorInquiry {
          zero_off(1), zero_off(-1)});
   }
 
+  // What a block stores is changed, and its subscales follow.
+  template <class Change>
+  [[nodiscard]] Misreading with_stored(Change change) const {
+    return with_scales([=, this](Scales& own, size_t line, size_t group) {
+      const Scales stored = own_.stored_scales(line, group);
+      for (const auto member : {&Scales::scale, &Scales::minimum}) {
+        if (stored.*member != 0)
+          own.*member = own.*member / stored.*member * change(stored.*member);
+      }
+    });
+  }
+
+  [[nodiscard]] Cause own_scales() const {
+    if (own_.form.values() != Type::f32) return {};
+    const double normal = format_of(own_.form.scale_type()).min_normal();
+    const auto cut = [&](Type type, bool truncate) {
+      const int bits = format_of(type).precision;
+      return fault({Fault::scales_cut, {}, bits}, true,
+                   with_stored([=](double x) { return round_bits(x, bits, truncate); }));
+    };
+    return inquiry_.first_of(
+        {fault({Fault::scale_sign_lost}, true, with_stored([](double x) { return std::abs(x); })),
+         fault({Fault::scales_flushed}, true,
+               with_stored([=](double x) { return std::abs(x) < normal ? 0 : x; })),
+         fault({Fault::sign_misread, {"unsigned", "subscales"}},
+               layout_ != nullptr && layout_->subscales.is_signed,
+               with_scales([this](Scales& own, size_t line, size_t group) {
+                 const double stored = own_.stored_scales(line, group).scale;
+                 if (own.scale * stored < 0) own.scale += 256 * stored;
+               })),
+         cut(Type::f16, false), cut(Type::f16, true), cut(Type::bf16, false),
+         cut(Type::bf16, true)});
+  }
+
+  // The first witness says what a code would have to stand for, and the others must agree.
+  [[nodiscard]] Cause one_code() const {
+    if (own_.form.code_bits() > 8 || !inquiry_.several) return {};
+    const auto weights = [&](const Witness& w) {
+      const LineRead& own = read(w);
+      std::array<double, 256> sums = {};
+      for (size_t t = 0; t < own_.k; ++t)
+        sums[own.codes[t]] += w.terms.alpha * own.partners[t] * own.scales[t / size_].scale;
+      return sums;
+    };
+    const Witness& first = inquiry_.witnesses[0];
+    const std::array<double, 256> known = weights(first), next = weights(inquiry_.witnesses[1]);
+    for (uint32_t code = 0; code < known.size(); ++code) {
+      const double change = (first.got_sum - first.expected) / known[code];
+      const auto predict = [&](const Witness& w) {
+        return w.expected + change * (&w == &first       ? known
+                                      : &w == &first + 1 ? next
+                                                         : weights(w))[code];
+      };
+      if (Cause found = inquiry_.first_of(
+              {{{Fault::code_misread, {name_}, 0, double(code), own_.level(code) + change},
+                known[code] != 0,
+                predict}})) {
+        return found;
+      }
+    }
+    return {};
+  }
+
   // A group takes these members from another group's scales. `whole` moves only what a block
   // stores.
   template <class Source>
@@ -142,8 +251,8 @@ class FactorInquiry {
                                     Source source) const {
     return with_scales([=, this](Scales& own, size_t line, size_t group) {
       const size_t groups = own_.groups(), number = source(line * groups + group);
-      const auto at = [&](auto read, size_t i) {
-        return i < lines_ * groups ? (own_.*read)(i / groups, i % groups) : kOutside;
+      const auto at = [&](auto getter, size_t i) {
+        return i < lines_ * groups ? (own_.*getter)(i / groups, i % groups) : kOutside;
       };
       const Scales other = at(whole ? &Quantised::stored_scales : &Quantised::scales_of, number);
       const Scales stored = at(&Quantised::stored_scales, line * groups + group);
@@ -154,7 +263,7 @@ class FactorInquiry {
     });
   }
 
-  [[nodiscard]] Cause scales() const {
+  [[nodiscard]] Cause borrowed_scales() const {
     if (!inquiry_.problem.operands.tensors[side_].quantised) return {};
     static constexpr double Scales::*kMembers[] = {&Scales::scale, &Scales::minimum, &Scales::zero};
     const std::span<double Scales::*const> all = kMembers;
@@ -178,6 +287,7 @@ class FactorInquiry {
       const auto previous = [=](size_t step, size_t count) {
         return [=](size_t i) { return i % count >= step ? i - step : i; };
       };
+      if (members.size() == 1 && members[0] != &Scales::scale && !own_.form.has_offset()) continue;
       if (Cause found = inquiry_.first_of(
               {fault({Fault::first_scale, {what, "line"}}, groups > in_block,
                      borrowed(members, true, [=](size_t i) { return i - i % groups; })),
@@ -241,6 +351,7 @@ class FactorInquiry {
   Quantised own_;
   const BlockLayout* layout_;
   size_t size_, lines_;
+  mutable std::map<const Witness*, LineRead> reads_;
 };
 
 // As x86's pmaddubsw does.
@@ -267,10 +378,13 @@ bool is_never_promoted(const Inquiry& inquiry) {
 Cause quantised_fault(const Inquiry& inquiry) {
   const Product& product = inquiry.product;
   const Type types[] = {stored_type(product.a), stored_type(product.b)};
+  // Of a hundred misreadings, one would fit a few loosely bounded outputs by chance.
+  const bool can_tell = inquiry.witnesses.size() > 1 && inquiry.chance_of_a_fit() < 1e-4;
   for (const size_t side : {1, 0}) {
     const bool has_codes = inquiry.problem.operands.tensors[side].quantised ||
                            (is_integer(types[side]) && bit_width(types[side]) <= 8);
-    if (Cause found = has_codes ? FactorInquiry(inquiry, side).cause() : Cause{}) return found;
+    if (Cause found = can_tell && has_codes ? FactorInquiry(inquiry, side).cause() : Cause{})
+      return found;
   }
   return inquiry.first_of(
       {{{Fault::pairs_saturate}, is_integer(product.a.type) && inquiry.dense, with_saturated_pairs},

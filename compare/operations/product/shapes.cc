@@ -150,7 +150,8 @@ void count_in_blocks(const Contract& contract, std::vector<Draft>& drafts) {
     }
     const double each =
         double(draft.sizes[0] * draft.sizes[1] + 16 * draft.sizes[1]) * double(step);
-    k = step * (1 + (k - 1) % std::clamp<int64_t>(int64_t(kMostWork / each), 3, 32768 / step + 3));
+    k = step * (1 + (k - 1) % std::clamp<int64_t>(int64_t(kMostWork / each),
+                                                  each > kMostWork ? 1 : 3, 32768 / step + 3));
   }
 }
 
