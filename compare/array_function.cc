@@ -46,17 +46,28 @@ class Variety {
     if (is_returned && spec.column_major) {
       throw Error(fmt::format("{} can be transposed only with out=True", op_->operands[i]));
     }
-    if (const size_t bits = bit_width(spec.type); bits < 8) {
+    if (bit_width(spec.stored_type()) < 8) {
       if (i == output_operand(op_)) throw Error("the output's elements must fill whole bytes");
-      const auto& axes = op_->axes[i];
-      require(
-          fmt::format("({}) % {} == 0", spec.column_major ? axes.front() : axes.back(), 8 / bits));
+      require_whole_bytes(spec, line_of(i));
     } else if (options_.strided && !is_returned) {
       allowed_.set(offset_slot(i)).set(stride_slot(i), op_->axes[i].size() > 1);
       for (size_t axis = 0; axis < options_.batch_axes && is_stacked(op_, i); ++axis) {
         allowed_.set(stack_stride_slot(i, axis));
       }
     }
+  }
+
+  // Blocks come whole. Scales and zeros come as arguments of their own.
+  void add_field(Field& field) {
+    const Quantisation& form = *contract_.operands[field.operand].quantisation;
+    field.spec.is_passed = form.block() == nullptr;
+    if (bit_width(field.spec.type) >= 8) return;
+    std::string line = line_of(field.operand);
+    if (has_k_last(op_, field.operand) != field.spec.column_major) {
+      if (form.group == 0) throw Error("one zero for each line of k must fill whole bytes");
+      line = fmt::format("ceildiv({}, {})", line, form.group);
+    }
+    require_whole_bytes(field.spec, line);
   }
 
   // A requirement on anything else holds it to the value that it has anyway.
@@ -70,6 +81,16 @@ class Variety {
  private:
   void require(const std::string& text) {
     contract_.requirements.emplace_back(text, scope_of(op_), "arrays");
+  }
+
+  // The length of the axis that runs through memory.
+  [[nodiscard]] std::string line_of(size_t i) const {
+    return std::string(contract_.operands[i].column_major ? op_->axes[i].front()
+                                                          : op_->axes[i].back());
+  }
+
+  void require_whole_bytes(const OperandSpec& spec, const std::string& line) {
+    require(fmt::format("({}) % {} == 0", line, 8 / bit_width(spec.stored_type())));
   }
 
   const ArrayCheckOptions& options_;
@@ -95,6 +116,7 @@ Contract array_contract(const ArrayCheckOptions& options) {
   for (size_t i = 0; i < contract.operands.size(); ++i) {
     if (contract.uses(i)) variety.add_operand(i);
   }
+  for (Field& field : contract.fields) variety.add_field(field);
   variety.finish();
   return contract;
 }
@@ -137,6 +159,12 @@ class ArraySubject final : public HostSubject {
 
   [[nodiscard]] std::unique_ptr<Subject> under(const Contract& other) const override {
     Contract contract = other;
+    // Packed elements fill whole bytes only in their own layout.
+    for (size_t i = 0; i < output_; ++i) {
+      if (bit_width(contract.operands[i].stored_type()) < 8) {
+        contract.operands[i].column_major = contract_.operands[i].column_major;
+      }
+    }
     contract.operands.back().column_major &= options_.out;  // A returned array has its own layout.
     return std::make_unique<ArraySubject>(function_, options_, contract, is_lost_);
   }
@@ -159,11 +187,15 @@ class ArraySubject final : public HostSubject {
     return {Status::crash, reason, Action::run};
   }
 
-  [[nodiscard]] ArrayView view(size_t i, std::string keyword) const {
+  [[nodiscard]] ArrayView view(size_t buffer, std::string keyword) const {
     const Op op = contract_.op;
-    const Memory& memory = memories_.memories[i];
-    const Placement p = outline(contract_, variables_, i);
-    Shape shape = op->axes[i].size() == 1 ? Shape{p.cols} : operand_shape(op, recipe_.sizes, i);
+    const Field* const field = contract_.field(buffer);
+    const size_t i = field != nullptr ? field->operand : buffer, rank = op->axes[i].size();
+    const Memory& memory = memories_.memories[buffer];
+    const Placement p = stored_outline(contract_, variables_, buffer);
+    Shape shape = rank == 1   ? Shape{p.cols}
+                  : rank == 2 ? Shape{p.rows, p.cols}
+                              : operand_shape(op, recipe_.sizes, i);
     Shape strides(shape.size(), p.col_stride);
     for (size_t axis = shape.size() - 1, step = p.row_stride; axis-- > 0; step *= shape[axis]) {
       strides[axis] = step;
@@ -173,14 +205,14 @@ class ArraySubject final : public HostSubject {
       strides.push_back(1);
     }
     const size_t bits = bit_width(memory.type), unit = std::max<size_t>(8 / bits, 1);
-    const size_t along = contract_.operands[i].column_major ? 0 : shape.size() - 1;
+    const size_t along = contract_.spec(buffer).column_major ? 0 : shape.size() - 1;
     for (size_t axis = 0; axis < shape.size(); ++axis) {
       (axis == along ? shape : strides)[axis] /= unit;
     }
     for (size_t axis = is_stacked(op, i) ? options_.batch_axes : 0; axis-- > 0;) {
-      shape.insert(shape.begin(),
-                   stack_sizes(op, recipe_.sizes)[axis] / variables_[repeat_slot(i, axis)]);
-      strides.insert(strides.begin(), p.stack_strides[axis] / unit);
+      const size_t length = stack_sizes(op, recipe_.sizes)[axis] / variables_[repeat_slot(i, axis)];
+      shape.insert(shape.begin(), length);
+      strides.insert(strides.begin(), length > p.stack[axis] ? 0 : p.stack_strides[axis] / unit);
     }
     return {
         std::move(keyword),
@@ -195,6 +227,10 @@ class ArraySubject final : public HostSubject {
     ArrayCall call;
     for (size_t i = 0; i < output_; ++i) {
       if (contract_.uses(i)) call.arrays.push_back(view(i, ""));
+    }
+    for (size_t i = output_ + 1; i < contract_.buffers(); ++i) {
+      if (!contract_.stages(i)) continue;
+      call.arrays.push_back(view(i, replace_all(contract_.buffer_name(i), '.', "_")));
     }
     if (options_.out || options_.scalars) {
       call.arrays.push_back(view(output_, options_.out ? "out" : "c"));
@@ -235,9 +271,8 @@ void suggest_flushing(ArrayFunction& function, ArrayCheckOptions options, Run& r
   options.flush = true;
   const auto subject = array_subject(function, options);
   for (Result& result : run.results) {
-    if (result.status != Status::fail || !result.evidence.empty() ||
-        !is_extreme(result.named->data))
-      continue;
+    const bool is_unexplained = result.status == Status::fail && result.evidence.empty();
+    if (!is_unexplained || !is_extreme(result.named->data)) continue;
     const Trial again =
         try_case(*subject, *result.named, generated_problems(options.pool), options.pool);
     if (again.result.status == Status::pass) result.evidence = "it passes with flush = true";

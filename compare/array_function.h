@@ -8,7 +8,7 @@
 namespace ulpscope {
 
 // An argument: a strided view of guarded memory. Elements narrower than a byte are viewed as the
-// bytes that hold them.
+// bytes that hold them, and blocks as a row of bytes for each line along k.
 struct ArrayView {
   std::string keyword;  // Empty for a positional argument.
   Tensor memory;        // Its bytes, guards included.

@@ -57,8 +57,9 @@ Outcome HostSubject::prepare(const Case& test) {
   memories_ = operand_memories(contract_, variables_, recipe_.beta, kGuardUnit);
   // An index that wrapped would take this process down.
   for (const Memory& memory : memories_.memories) {
-    if (memory.folding)
+    if (memory.folding) {
       return {Status::skip, "offsets and strides this large are for kernel files"};
+    }
   }
   if (arena_.empty() || arena_.count() < memories_.arena_bytes()) {
     arena_ = make_tensor(Type::u8, {memories_.arena_bytes()});

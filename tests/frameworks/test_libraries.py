@@ -54,6 +54,19 @@ def test_torch_passes_or_is_told_its_claim(torch, empty, dtype, name, batch_axes
     assert run.passed, run
 
 
+@pytest.mark.parametrize("dtype", ["float8_e4m3fn", "float8_e5m2", "int8"])
+def test_torch_8_bit_types(torch, empty, dtype):
+    wide = torch.int32 if dtype == "int8" else torch.float32
+
+    def function(a, b):
+        return (a.cpu().to(wide) @ b.cpu().to(wide)).to(a.device)
+
+    run = ulpscope.check(function, like=empty(dtype), types={"c": wide}, requires=CHEAP)
+    assert run.passed, run
+    a = torch.arange(-6, 6).reshape(3, 4).to(empty(dtype))
+    ulpscope.assert_product(a, a.T, function(a, a.T))
+
+
 def test_torch_guards(torch, empty):
     def writes_past_the_end(a, b, out):
         torch.matmul(a, b, out=out)

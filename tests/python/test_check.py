@@ -5,8 +5,12 @@ import html.parser
 import json
 import os
 import signal
+import sys
 import threading
 from pathlib import Path
+from types import SimpleNamespace
+from typing import NamedTuple
+from unittest.mock import MagicMock
 from xml.etree import ElementTree
 
 import ml_dtypes
@@ -264,6 +268,48 @@ def test_a_dead_device_ends_the_run_with_a_report():
     assert "suspect the driver" not in str(run)
 
 
+class Pointer(NamedTuple):
+    memory: np.ndarray
+    offset: int = 0
+
+    def __add__(self, count):
+        return Pointer(self.memory, self.offset + count)
+
+
+class DeviceArray:
+    """A stand-in for CuPy's array. Its memory is apart from the host's."""
+
+    device = MagicMock(id=0)
+
+    def __init__(self, shape, dtype, memptr, strides=None):
+        self.data, self.dtype = memptr, np.dtype(dtype)
+        self.elements = np.ndarray(shape, dtype, *memptr, strides)
+
+    @classmethod
+    def of(cls, host):
+        return cls(host.shape, host.dtype, Pointer(host.copy()))
+
+    def get(self):
+        return self.elements.copy()
+
+
+def test_guards_travel_to_a_device_and_back(monkeypatch):
+    cupy = SimpleNamespace(__version__="0", ndarray=DeviceArray, asarray=DeviceArray.of)
+    monkeypatch.setitem(sys.modules, "cupy", cupy)
+    like = DeviceArray.of(F32)
+
+    def on_device(function, **options):
+        def call(a, b, out):
+            function(a.elements, b.elements, out=out.elements)
+
+        return check(call, like, out=True, **options)
+
+    assert on_device(np.matmul, strided=True, requires=CHEAP)
+    assert check(lambda a, b: DeviceArray.of(a.get() @ b.get()), like, cases=SMALL)
+    for function in writes_past_the_end, changes_its_input:
+        assert on_device(function, cases=SMALL).failures[0].verdict.rule == "stray_access"
+
+
 def test_ctrl_c():
     calls = []
 
@@ -305,11 +351,12 @@ def test_a_mistake_is_named(options, error, text):
 def test_reports():
     name = '"></iframe><b>&amp;'
     run = check(lambda a, b: a @ b + 1, cases=SMALL, name=name)
-    for path in "run.json", "run.xml", "run.csv", Path("run.html"):
+    for path in "run.json", "run.xml", "run.csv", "run.md", Path("run.html"):
         run.save(path)
     assert json.loads(Path("run.json").read_text())["results"][0]["kernel"] == name
     assert ElementTree.parse("run.xml").find(".//failure") is not None
     assert next(csv.DictReader(Path("run.csv").read_text().splitlines()))["status"] == "fail"
+    assert "FAIL" in Path("run.md").read_text()
     with pytest.raises(ulpscope.Error, match="must end in"):
         run.save("run.txt")
     with pytest.raises(ulpscope.Error, match="nowhere"):

@@ -92,16 +92,40 @@ class PythonFunction final : public ArrayFunction {
   nb::handle caller_;
 };
 
-// Every operand has the type of `like`, but that integer products sum into i32.
+// As in a kernel file: `scale` is a type, and `zero` a type or a whole number.
+void choose_groups(Keywords& keywords, ArrayCheckOptions& options) {
+  const auto form = [&](const std::string& operand) -> Quantisation& {
+    index_of(operation(options.op)->operands, operand, "operand");
+    return options.groups.emplace(operand, Quantisation{options.types.at(operand)}).first->second;
+  };
+  for (const auto& [operand, size] : keywords.take_group_sizes()) form(operand).group = size;
+  for (const auto& [operand, type] : keywords.take_by_operand("scale")) {
+    form(operand).scale = type_named(type, operand + "'s scale");
+  }
+  for (const auto& [operand, zero] : keywords.take_by_operand("zero")) {
+    if (!nb::try_cast(zero, form(operand).constant_zero)) {
+      form(operand).zero = type_named(zero, operand + "'s zero");
+    }
+  }
+}
+
+// Every operand has the type of `like`, but that sums of integers are i32, or f32 once scaled.
 void choose_types(nb::handle like, Keywords& keywords, ArrayCheckOptions& options) {
   const Op op = operation(options.op);
   options.types = keywords.take_types();
+  std::vector<std::string> sums;
   for (size_t i = 0; i < op->operands.size(); ++i) {
     const std::string operand(op->operands[i]);
     if (options.types.contains(operand)) continue;
-    const Type type = type_named(like.attr("dtype"), "like");
-    const bool is_sum = !op->copies && i >= needed_inputs(op);
-    options.types[operand] = is_sum && is_integer(type) ? Type::i32 : type;
+    const Type type = options.types[operand] = type_named(like.attr("dtype"), "like");
+    if (!op->copies && i >= needed_inputs(op) && is_integer(type)) sums.push_back(operand);
+  }
+  choose_groups(keywords, options);
+  const std::string first(op->operands[0]);
+  const auto form = options.groups.find(first);
+  const Type values = form != options.groups.end() ? form->second.values() : options.types[first];
+  for (const std::string& operand : sums) {
+    options.types[operand] = is_integer(values) ? Type::i32 : Type::f32;
   }
 }
 

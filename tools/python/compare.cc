@@ -38,7 +38,15 @@ class Arguments : public OperandSources {
     for (const char* const operand : {"bias", "c"}) {
       if (const nb::handle array = keywords.take(operand)) add_operand(operand, array);
     }
+    add_values("scale", keywords, scales);
+    add_values("zero", keywords, zeros);
+    for (const auto& [operand, size] : keywords.take_group_sizes()) {
+      groups.push_back(fmt::format("{}={}", operand, size));
+    }
     reader = [this](const std::string& operand, std::optional<Type> type) {
+      if (!arrays_.contains(operand)) {
+        throw Error(fmt::format("{} is neither an f32 scale nor a whole zero", operand));
+      }
       try {
         return retyped(arrays_.at(operand), type);
       } catch (const Error& error) {
@@ -54,6 +62,17 @@ class Arguments : public OperandSources {
  private:
   void add_operand(std::string_view operand, nb::handle array) {
     add(files[std::string(operand)] = operand, array);
+  }
+
+  // Each is an array, or a number for the whole factor.
+  void add_values(const char* key, Keywords& keywords, std::vector<std::string>& values) {
+    for (const auto& [operand, value] : keywords.take_by_operand(key)) {
+      const bool is_number = nb::isinstance<nb::int_>(value) || nb::isinstance<nb::float_>(value);
+      const std::string source =
+          is_number ? fmt::to_string(nb::cast<double>(value)) : fmt::format("{}.{}", operand, key);
+      if (!is_number) add(source, value);
+      values.push_back(fmt::format("{}={}", operand, source));
+    }
   }
 
   std::map<std::string, Tensor> arrays_;

@@ -66,13 +66,30 @@ StatedClaim Keywords::take_claim() {
   return claim;
 }
 
+std::map<std::string, nb::handle> Keywords::take_by_operand(const char* key) {
+  std::map<std::string, nb::handle> values;
+  if (const nb::handle given = take(key)) {
+    for (const auto [operand, value] : read<nb::dict>(given, key, "a dict by operand")) {
+      if (!value.is_none()) values[read<std::string>(operand, "an operand", "a name")] = value;
+    }
+  }
+  return values;
+}
+
+std::map<std::string, uint64_t> Keywords::take_group_sizes() {
+  std::map<std::string, uint64_t> sizes;
+  for (const auto& [operand, size] : take_by_operand("group")) {
+    sizes[operand] = read<uint64_t>(size, "a group", "a whole number from 1");
+    if (sizes[operand] == 0)
+      throw Error("a group cannot be empty; leave it out for the whole of k");
+  }
+  return sizes;
+}
+
 std::map<std::string, Type> Keywords::take_types() {
   std::map<std::string, Type> types;
-  if (const nb::handle given = take("types")) {
-    for (const auto [key, type] : read<nb::dict>(given, "types", "a dict")) {
-      const auto operand = read<std::string>(key, "a key of types", "an operand's name");
-      types[operand] = type_named(type, operand);
-    }
+  for (const auto& [operand, type] : take_by_operand("types")) {
+    types[operand] = type_named(type, operand);
   }
   return types;
 }

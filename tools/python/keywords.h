@@ -29,6 +29,9 @@ class Keywords {
   void take(const char* key, std::string& value);
   void take(const char* key, std::vector<std::string>& values);
 
+  // Of a dict whose keys are operands.
+  std::map<std::string, nb::handle> take_by_operand(const char* key);
+  std::map<std::string, uint64_t> take_group_sizes();
   StatedClaim take_claim();
   std::map<std::string, Type> take_types();
   // `suite`, `cases` and `seed`.

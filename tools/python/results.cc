@@ -12,6 +12,7 @@
 #include "ulpscope/compare/report/html.h"
 #include "ulpscope/compare/report/json.h"
 #include "ulpscope/compare/report/junit.h"
+#include "ulpscope/compare/report/markdown.h"
 #include "ulpscope/compare/report/terminal.h"
 #include "ulpscope/compare/verdict/verdict_text.h"
 #include "ulpscope/tools/python/bindings.h"
@@ -21,11 +22,14 @@ namespace ulpscope::python {
 namespace {
 
 void save(const Run& run, const std::filesystem::path& path) {
-  const std::map<std::string, std::string (*)(const Run&)> formats = {
-      {".html", to_html}, {".json", to_json}, {".xml", to_junit}, {".csv", to_csv}};
+  const std::map<std::string, std::string (*)(const Run&)> formats = {{".html", to_html},
+                                                                      {".json", to_json},
+                                                                      {".xml", to_junit},
+                                                                      {".csv", to_csv},
+                                                                      {".md", to_markdown}};
   const auto format = formats.find(path.extension().string());
   if (format == formats.end()) {
-    throw Error(fmt::format("{} must end in .html, .json, .xml or .csv", path.string()));
+    throw Error(fmt::format("{} must end in .html, .md, .json, .xml or .csv", path.string()));
   }
   write_file(path, {format->second(run)});
 }
@@ -136,7 +140,7 @@ void bind_run(nb::module_& module) {
           "The arithmetic that it was held to.")
       .def("save", save, nb::arg("path"),
            nb::sig("def save(self, path: str | os.PathLike[str]) -> None"),
-           "Writes a report: .html, .json, .xml for JUnit, or .csv.")
+           "Writes a report: .html, .md, .json, .xml for JUnit, or .csv.")
       .def("__bool__", passed)
       .def("__repr__",
            [](const Run& run) {

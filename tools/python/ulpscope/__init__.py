@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import os
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypedDict, cast
 
@@ -45,12 +45,15 @@ class _Operation(TypedDict, total=False):
     op: Literal["gemm", "fully_connected", "expand"]
     mode: Literal["tile", "repeat"]
     activation: str | None
-    types: dict[str, Any]
+    types: Mapping[str, object]
+    scale: Mapping[str, object]
+    zero: Mapping[str, object]
+    group: Mapping[str, int]
     flush: bool
 
 
 class _Claim(TypedDict, total=False):
-    accumulate: Literal["f32", "f16", "i32"]
+    accumulate: Literal["f32", "f22", "f16", "i32"]
     rounding: Literal["nearest", "truncate", "toward_zero"]
     inputs: Literal["stored", "f16", "bf16", "tf32"]
     partials: Literal["wide", "f16", "bf16"]
@@ -104,7 +107,10 @@ def reference(a: object, b: object, /, **options: Unpack[_Operands]) -> NDArray[
     bias: a value for each column, or with shape (m, 1) for each row.
     alpha, beta, c: 1, 0 and none by default.
     activation: "relu", "relu6", "clamp=LOW,HIGH" or "leaky_relu=SLOPE".
-    types: by operand, a type that its array cannot mark, as in {"b": "u4"}.
+    types: by operand, a type that its array cannot mark, as in {"b": "u4"}. With a block type such
+        as "q4_0", the array is uint8 and holds a row of blocks for each output.
+    scale, zero: by factor, an array or a number. Its values are then scale * (code - zero).
+    group: by factor, how many codes along k share those, if their shapes do not show it.
     flush: subnormals count as zero.
     """
     return cast("NDArray[Any]", _core.reference(a, b, options))
@@ -115,7 +121,7 @@ def compare(a: object, b: object, got: object, /, **options: Unpack[_Compare]) -
 
     It takes the keywords of `reference`, and these, which state a claim:
 
-    accumulate: what sums are kept in, "f32" or "f16".
+    accumulate: what sums are kept in, "f32", "f22" or "f16".
     rounding: "nearest", "truncate" as tensor cores do, or "toward_zero".
     inputs: what inputs are narrowed to first, "f16", "bf16" or "tf32".
     partials: what parts of a split sum are stored in, "f16" or "bf16".
@@ -144,6 +150,8 @@ def check(function: Callable[..., object], /, *, like: object, **options: Unpack
     `op`, `mode` and `activation` as in `reference`, and:
 
     types: by operand, a type other than that of `like`, as in {"c": "f32"}.
+    scale, zero, group: by factor, as in scale={"b": "f16"}, zero={"b": "u8"}, group={"b": 32}. It
+        takes the keywords `b_scale` and `b_zero`. A zero may be a constant, and has none then.
     bias: it is called as function(a, b, bias). With `bias_by_row`, that has shape (m, 1).
     out: it writes to the keyword argument `out`, which has guards around it.
     scalars: it takes the keywords `alpha` and `beta`, and `c` unless it has `out`.
@@ -159,7 +167,9 @@ def check(function: Callable[..., object], /, *, like: object, **options: Unpack
     name: what reports call the function.
     progress: whether to show it; by default only on a terminal.
     """
-    return _core.check(Caller(function, like), options)
+    caller = Caller(function, like)
+    with caller.library.as_current():
+        return _core.check(caller, options)
 
 
 def bench(function: Callable[..., object], /, *, like: object, **options: Unpack[_Check]) -> Run:
@@ -170,7 +180,9 @@ def bench(function: Callable[..., object], /, *, like: object, **options: Unpack
     """
     if options.get("suite") is not None:
         raise Error("bench takes cases, not a suite")
-    return _core.bench(Caller(function, like), options)
+    caller = Caller(function, like)
+    with caller.library.as_current():
+        return _core.bench(caller, options)
 
 
 def check_kernel(kernel: str | os.PathLike[str], /, **options: Unpack[_CheckKernel]) -> Run:

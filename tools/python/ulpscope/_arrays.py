@@ -7,6 +7,7 @@ import importlib
 import sys
 import traceback
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from typing import Any
 
 import numpy as np
@@ -81,6 +82,10 @@ class NumPy:
     def describe(self) -> str:
         return f"NumPy {np.__version__}"
 
+    def as_current(self) -> Any:
+        """Within it, work goes to the device of `like`."""
+        return nullcontext()
+
     def upload(self, memory: Bytes) -> Any:
         return memory
 
@@ -109,6 +114,10 @@ class PyTorch(NumPy):
         model = f" ({self.module.get_device_name(device)})" if device.type == "cuda" else ""
         return f"PyTorch {self.torch.__version__} on {device}{model}"
 
+    def as_current(self) -> Any:
+        device = self.like.device
+        return nullcontext() if device.type == "cpu" else self.module.device(device)
+
     def upload(self, memory: Bytes) -> Any:
         return self.torch.from_numpy(memory).to(self.like.device, copy=True)
 
@@ -130,9 +139,11 @@ class CuPy(NumPy):
         self.cupy = sys.modules["cupy"]
         return f"CuPy {self.cupy.__version__} on cuda:{self.like.device.id}"
 
+    def as_current(self) -> Any:
+        return self.like.device
+
     def upload(self, memory: Bytes) -> Any:
-        with self.like.device:
-            buffer = self.cupy.asarray(memory)
+        buffer = self.cupy.asarray(memory)
         self.wait(buffer)  # The function may use another stream.
         return buffer
 
