@@ -24,7 +24,10 @@ def files(folder):
 
 
 def parts_of_the_suite(path):
-    """Small stacks, the small cases that every seed has, and the rest in three classes of cost."""
+    """Small stacks, the small cases that every seed has, and the rest in three classes of cost.
+
+    Before them comes a thin sample of the first two, which is enough for most faults.
+    """
     cases, others = (
         ulpscope("list", "--kernel", path, "--suite", "quick", "--seed", seed).out.split()
         for seed in (1, 2)
@@ -38,7 +41,7 @@ def parts_of_the_suite(path):
         if case.startswith("gemm/") and len(sizes) > 3 and cost < 1e7:
             part = 0
         parts[part].append(case)
-    return [part for part in parts if part]
+    return [part for part in [(parts[0] + parts[1])[::17], *parts] if part]
 
 
 @files("faulty")
