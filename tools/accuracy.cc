@@ -77,14 +77,20 @@ int measure_accuracy(AccuracyOptions& options, const Invocation& invocation) {
   const ThreadPool pool = make_thread_pool();
   catch_interrupts();
   Progress progress;
-  const RunHooks hooks{generated_problems(pool.get()), [&](const Result&, size_t left) {
-                         progress.show(fmt::format("{} cases to go", left));
-                       }};
-  Campaign campaign{hooks};
+  size_t finished = 0, failed = 0;
+  const auto count = [&](const Result& result, size_t left) {
+    failed += size_t{is_failure(result.status)};
+    ++finished;
+    progress.show_cases(finished, finished + left, failed);
+  };
+  Campaign campaign{{generated_problems(pool.get()), count}};
   campaign.diagnosis.program = invocation.program;
   // What needs the devices, but no diagnosis.
   campaign.close = [&](std::vector<Result>& results) {
-    for (Session& session : sessions) probe_session(session, run);
+    for (Session& session : sessions) {
+      progress.show("probing " + session.device().name);
+      probe_session(session, run);
+    }
     if (options.speed) run.devices.push_back(host_record(pool.get()));
     const auto show = [&](size_t done, size_t total) {
       progress.show(fmt::format("{} of {} timings", done, total));

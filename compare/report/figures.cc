@@ -16,6 +16,11 @@ bool has_output(const Result* result) {
   return result->named && result->verdict && result->verdict->metrics.count != 0;
 }
 
+// Its histogram, like its percentiles, is of no outputs.
+bool is_all_clamped(const Result* result) {
+  return result->verdict && result->verdict->metrics.histogram == std::vector<uint64_t>{0};
+}
+
 // Of two in the middle, the larger.
 double median_of(std::vector<const Result*>& results, const auto& figure) {
   const auto middle = results.begin() + std::ssize(results) / 2;
@@ -49,7 +54,7 @@ std::vector<Slice> slices_of(Results results, Key (*key_of)(const Case&)) {
 
 Key ordinary_kind(const Case& test) {
   const auto kind = [](int index) { return Key(index, kOrdinaryData[index]); };
-  if (test.op->copies) return {};
+  if (test.op->copies || test.alpha == 0.0F) return {};
   if (test.data == Data::normal || test.data == Data::uniform) return kind(0);
   return test.data == Data::positive ? kind(1) : test.data == Data::given ? kind(2) : Key{};
 }
@@ -60,10 +65,13 @@ Figures pooled(Results results) {
   std::vector<const Result*> measured;
   std::ranges::copy_if(results, std::back_inserter(measured), has_output);
   if (measured.empty()) return {};
-  // A 99th percentile needs a hundred outputs.
+  // A 99th percentile needs a hundred outputs, and short sums are alike in any order.
+  const auto merit = [](const Result* r) {
+    return std::pair(r->verdict->metrics.count >= 100, r->named->sizes[2] >= 256);
+  };
+  const auto best = merit(std::ranges::max(measured, {}, merit));
   std::vector<const Result*> telling = measured;
-  std::erase_if(telling, [](const Result* r) { return r->verdict->metrics.count < 100; });
-  if (telling.empty()) telling = measured;
+  std::erase_if(telling, [&](const Result* r) { return merit(r) != best; });
   Figures figures{
       .cases = measured.size(),
       .ulp = medians(telling, &Metrics::ulp),
@@ -93,7 +101,7 @@ std::vector<std::vector<Slice>> by_ordinary_data(std::span<const Row> rows) {
   for (const Row& row : rows) {
     std::vector<const Result*> counted = row.results;
     std::erase_if(counted, [&](const Result* result) {
-      return row.tally.max_ulp == 0 || (has_untimed && result->timing);
+      return row.tally.max_ulp == 0 || is_all_clamped(result) || (has_untimed && result->timing);
     });
     all.push_back(slices_of(counted, ordinary_kind));
   }

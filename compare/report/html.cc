@@ -39,6 +39,7 @@ Json slices_json(const std::vector<Slice>& slices) {
       texts.push_back({{"typical", lead.typical}, {"rare", lead.rare}});
     list.push_back({{"name", slice.name},
                     {"place", slice.place},
+                    {"work", work(slice.results[0]->named->sizes)},
                     {"cases", f.cases},
                     {"k", f.terms},
                     {"failed", f.failed},

@@ -116,15 +116,15 @@ std::string timings_text(const Run& run) {
       text += fmt::format("  {}\n{}", fitted(full_name(run, device), 98), rows);
     }
   }
-  text += '\n';
+  std::string notes;
   for (const DeviceRecord& device : run.devices) {
     if (device.peak_gflops == 0) continue;
-    text += wrapped(
+    notes += wrapped(
         "", fmt::format("{} peaks at {} GFLOP/s in f32 and {} GB/s", full_name(run, device.name),
                         short_number(device.peak_gflops), short_number(device.peak_gbytes)));
   }
-  for (const std::string& sentence : crossovers(run)) text += wrapped("- ", sentence);
-  return text + '\n';
+  for (const std::string& sentence : crossovers(run)) notes += wrapped("- ", sentence);
+  return text + '\n' + (notes.empty() ? notes : notes + '\n');
 }
 
 }  // namespace ulpscope

@@ -49,23 +49,25 @@ def report(*results, **fields):
 def test_figures_are_medians_over_the_cases_that_tell():
     timed = {"seconds": 1, "seconds_with_transfers": 1, "gflops": 1}
     text, markdown = report(
-        result("normal", 16, 1),
-        result("uniform", 60, 4),
-        result("normal", 256, 32),
-        result("positive", 64, 2),
-        result("positive", 256, 8),
-        *[result("normal", k, 999, outputs=99) for k in (1, 2, 3)],
-        *[result("normal", k, 999, **timed) for k in (4, 5, 6)],
-        *[result(data, 7, 999) for data in ("cancelling", "wide", "subnormal", "exact")],
+        result("normal", 256, 1),
+        result("uniform", 1000, 4),
+        result("normal", 4096, 32),
+        result("positive", 1024, 2),
+        result("positive", 4096, 8),
+        *[result("normal", k, 999) for k in (253, 254, 255)],
+        *[result("normal", k, 999, outputs=99) for k in (301, 302, 303)],
+        *[result("normal", k, 999, **timed) for k in (304, 305, 306)],
+        *[result("positive", k, 0, ulp_histogram=[0]) for k in (307, 308, 309)],
+        *[result(data, 777, 999) for data in ("cancelling", "wide", "subnormal", "exact")],
     )
-    assert "mine mixed signs 60 4 40 2.4e-07 2.4e-06 22.0 18.7 one sign 256 8 80 " in text
+    assert "mine mixed signs 1000 4 40 2.4e-07 2.4e-06 22.0 18.7 one sign 4096 8 80 " in text
     assert "e+07" not in text + markdown
     for cells in ("4 / 40", "2.4e-07 / 2.4e-06", "22.0 / 18.7"):
-        assert f"| `mine` | mixed signs | 60 | {cells} |" in markdown
-    assert "| `mine` | chip | one sign |  |  |  |  | 2 / 20 | 8 / 80 |" in markdown
+        assert f"| `mine` | mixed signs | 1000 | {cells} |" in markdown
+    assert "| `mine` | chip | one sign |  | 2 / 20 | 8 / 80 |" in markdown
 
 
-def test_small_or_timed_cases_count_where_there_are_no_others():
+def test_small_short_or_timed_cases_count_where_there_are_no_others():
     assert "mixed signs 9 3 30 " in report(result("normal", 9, 3, outputs=5))[0]
     assert "mixed signs 9 3 30 " in report(result("normal", 9, 3, seconds=1))[0]
 

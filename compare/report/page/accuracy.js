@@ -93,8 +93,10 @@ function sweepCharts(series, kind, measure, errors) {
     const point = f => ({...place(f), tip: errorTip(f, measure), failed: f.failed > 0});
     return {...s, points: slices(s, split).map(point)};
   });
-  const shapes = series.flatMap(s => slices(s, 'byShape')).sort((f, g) => f.place - g.place);
-  const rows = unique(shapes.map(f => f.name)), name = measures[measure];
+  // Each series brings its own largest shapes.
+  const shapes = groupsOf(series.flatMap(s => slices(s, 'byShape')), f => f.name).map(([f]) => f);
+  const largest = shapes.sort((f, g) => g.work - f.work).slice(0, 12);
+  const rows = largest.sort((f, g) => f.place - g.place).map(f => f.name), name = measures[measure];
   return rows.length > 0 && [
     plot(
         placed('byTerms', f => ({x: f.place, y: errorOf(f, measure)})),

@@ -52,12 +52,13 @@ function legend(series) {
   return html('div', {class: 'legend'}, series.map(s => html('span', {}, sample(s), s.name)));
 }
 
-// `series` is a list of {name, look, points: [{x, y, tip, failed}]}. With `rows`, y is one of those
-// names. Every other axis is logarithmic. That of the error also covers `errors`, so that charts
-// can share a scale.
+// `series` is a list of {name, look, points: [{x, y, tip, failed}]}. With `rows`, y is a name, and
+// only those are drawn. Every other axis is logarithmic. That of the error also covers `errors`, so
+// that charts can share a scale.
 function plot(
     series, {title, detail, xName, yName = '', rows = null, joined = false, errors = []}) {
-  const points = series.flatMap(s => s.points);
+  const pointsOf = s => s.points.filter(p => !rows || rows.includes(p.y));
+  const points = series.flatMap(pointsOf);
   const left = rows ? 12 + 7.5 * Math.max(...rows.map(name => name.length)) : 62;
   const top = 10, bottom = rows ? top + Math.max(60, 20 * rows.length) : 230;
   const right = chartWidth - 24;
@@ -67,7 +68,7 @@ function plot(
   const draw = (s, index) => {
     // Within a row, series lie a little apart, so that one hides no other.
     const shift = rows ? 10 * ((index + 0.5) / series.length - 0.5) : 0;
-    const placed = s.points.map(p => ({...p, x: x.at(p.x), y: y.at(p.y) + shift}));
+    const placed = pointsOf(s).map(p => ({...p, x: x.at(p.x), y: y.at(p.y) + shift}));
     const path = placed.sort((p, q) => p.x - q.x).map(p => `${p.x},${p.y}`).join(' ');
     return [
       joined && svg('polyline', {points: path, stroke: colourOf(s.look)}),
