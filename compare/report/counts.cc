@@ -7,6 +7,8 @@
 #include <map>
 #include <set>
 
+#include "ulpscope/compare/report/form_rows.h"
+
 namespace ulpscope {
 namespace {
 
@@ -33,7 +35,7 @@ std::string summary_line(const Run& run) {
   const Tally total = tally(run.results);
   size_t skipped = total.count(Status::skip);
   std::set<std::string> left_out;
-  for (const Row& row : rows_of(run.results)) {
+  for (const Row& row : shown_rows(run.results)) {
     if (why_left_out(row).empty()) continue;
     skipped -= row.results.size();
     left_out.insert(row.kernel);

@@ -35,8 +35,9 @@ Json slices_json(const std::vector<Slice>& slices) {
   for (const Slice& slice : slices) {
     const Figures f = pooled(slice.results);
     Json texts = Json::array();
-    for (const Lead& lead : leads(f.ulp, f.relative))
+    for (const Lead& lead : leads(f.ulp, f.relative)) {
       texts.push_back({{"typical", lead.typical}, {"rare", lead.rare}});
+    }
     list.push_back({{"name", slice.name},
                     {"place", slice.place},
                     {"work", work(slice.results[0]->named->sizes)},
