@@ -44,6 +44,7 @@ struct Race {
 std::string outcome(const std::vector<Race>& races, double Timing::*time) {
   size_t first = races.size();
   while (first > 0 && races[first - 1].timing.*time < races[first - 1].host_seconds) --first;
+  if (races.size() == 1) return first == 0 ? "wins" : "loses";
   if (first == races.size()) return "loses at the largest size";
   return first == 0 ? "wins at every size" : "wins from " + shape_text(races[first].test);
 }
@@ -67,7 +68,6 @@ std::vector<std::string> crossovers(const Run& run) {
       series[test->op].push_back({*test, *result->timing, host_seconds[result->test]});
     }
     for (auto& [op, races] : series) {
-      if (races.size() < 2) continue;
       std::ranges::stable_sort(races, {}, [](const Race& race) { return work(race.test.sizes); });
       sentences.push_back(fmt::format("{} on {}, against the host: {}; with transfers, {}",
                                       row.kernel, short_name(run, row.device),

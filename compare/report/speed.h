@@ -8,8 +8,8 @@
 
 namespace ulpscope {
 
-// For each kernel and device with several timings, a sentence on where it starts to beat the host's
-// fastest row for good.
+// For each kernel and device, a sentence on where it starts to beat the host's fastest row for
+// good.
 std::vector<std::string> crossovers(const Run& run);
 
 // For each operation, the timings of one case, fastest first. It is the largest of those that the
