@@ -25,7 +25,7 @@ T read(nb::handle given, const char* key, const char* kind) {
 
 nb::handle Keywords::take(const char* key) {
   known_.emplace_back(key);
-  const nb::handle value = given_.size() == 0 ? nullptr : PyDict_GetItemString(given_.ptr(), key);
+  const nb::handle value = given_.empty() ? nullptr : PyDict_GetItemString(given_.ptr(), key);
   return value.is_none() ? nb::handle() : value;
 }
 
@@ -34,8 +34,9 @@ void Keywords::take(const char* key, bool& value) {
 }
 
 void Keywords::take(const char* key, uint64_t& value) {
-  if (const nb::handle given = take(key))
+  if (const nb::handle given = take(key)) {
     value = read<uint64_t>(given, key, "a whole number from 0");
+  }
 }
 
 void Keywords::take(const char* key, std::optional<double>& value) {
@@ -80,8 +81,9 @@ std::map<std::string, uint64_t> Keywords::take_group_sizes() {
   std::map<std::string, uint64_t> sizes;
   for (const auto& [operand, size] : take_by_operand("group")) {
     sizes[operand] = read<uint64_t>(size, "a group", "a whole number from 1");
-    if (sizes[operand] == 0)
+    if (sizes[operand] == 0) {
       throw Error("a group cannot be empty; leave it out for the whole of k");
+    }
   }
   return sizes;
 }
