@@ -366,7 +366,7 @@ def test_reports():
     parser.handle_starttag = lambda tag, attributes: tags.append((tag, dict(attributes)))
     parser.feed(run._repr_html_())
     ((tag, attributes),) = tags
-    assert tag == "iframe" and attributes["srcdoc"] == Path("run.html").read_text()
+    assert tag == "iframe" and attributes["srcdoc"].endswith(Path("run.html").read_text())
 
 
 def test_only_what_is_right_is_timed():

@@ -34,11 +34,13 @@ void save(const Run& run, const std::filesystem::path& path) {
   write_file(path, {format->second(run)});
 }
 
-// In a frame, the page's style and script stay apart from the notebook's.
+// In a frame, the page's style and script stay apart from the notebook's. Without a base of its
+// own, its links would lead to the notebook's address.
 std::string framed_page(const Run& run) {
+  const std::string page = R"(<base href="about:srcdoc">)" + to_html(run);
   return fmt::format(R"(<iframe title="ulpscope report" sandbox="allow-scripts" )"
                      R"(style="width: 100%; height: 640px; border: 0" srcdoc="{}"></iframe>)",
-                     replace_all(replace_all(to_html(run), '&', "&amp;"), '"', "&quot;"));
+                     replace_all(replace_all(page, '&', "&amp;"), '"', "&quot;"));
 }
 
 void bind_verdict(nb::module_& module) {
