@@ -50,14 +50,6 @@ struct Codes {
     return read(first) | read(second) << first.bits;
   }
 
-  // The bits are clear before.
-  constexpr void store(uint8_t* block, size_t i, uint32_t code) const {
-    for (const Piece& p : pieces(i)) {
-      block[p.byte] |= (code & ((1U << p.bits) - 1)) << p.shift;
-      code >>= p.bits;
-    }
-  }
-
   // Before `zero` is taken off.
   [[nodiscard]] constexpr int level(uint32_t code) const {
     const int spare = is_signed ? 32 - int(bits()) : 0;

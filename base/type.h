@@ -17,7 +17,7 @@ namespace ulpscope {
 // From q4_0 on they are GGUF's blocks, which block.h lays out. An element of those is a byte.
 // clang-format off
 enum class Type {
-  f32, f16, f16alt, bf16, i32, u1, u2, u4, u8, u16, f64, i4, i8, e4m3, e5m2,
+  f32, f16, f16alt, bf16, i32, u1, u2, u4, u8, u16, f64, u32, i4, i8, e4m3, e5m2,
   q4_0, q4_1, q5_0, q5_1, q8_0, q2_k, q3_k, q4_k, q5_k, q6_k, iq4_nl, iq4_xs, mxfp4, q1_0
 };
 // clang-format on
@@ -75,6 +75,7 @@ inline constexpr Encoding kEncodings[] = {
     {Type::u8, "u8", 8, Numbers::unsigned_integer, 0xA5A5A5A5, 0x01010101},
     {Type::u16, "u16", 16, Numbers::unsigned_integer, 0xA5A5A5A5, 0x01010101},
     {Type::f64, "f64", 64, Numbers::floating, 0, 0, {53, -1022, 0x1.fffffffffffffp1023}},
+    {Type::u32, "u32", 32, Numbers::unsigned_integer, 0xA5A5A5A5, 0x01010101},
     {Type::i4, "i4", 4, Numbers::signed_integer, 0xA5A5A5A5, 0x01010101},
     {Type::i8, "i8", 8, Numbers::signed_integer, 0xA5A5A5A5, 0x01010101},
     {Type::e4m3, "e4m3", 8, Numbers::floating, 0x7F7F7F7F, 0, {4, -6, 448, false, true}},

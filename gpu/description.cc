@@ -248,7 +248,7 @@ class Reader {
       const toml::table& table = as_table(node);
       require_known_keys(table, {"type", "count", "init", "storage"});
       require_new_name(std::string(key.str()), node);
-      located(node, [&] { require_operand_type(type_at(table)); });
+      if (is_block(type_at(table))) fail_at(table, "a scratch buffer holds elements, not blocks");
       memories_.emplace_back(key.str());
       kernel_.scratch.push_back(
           {memories_.back(), type_at(table), expression(required(table, "count"), scope_),

@@ -57,6 +57,7 @@ std::string_view channel_type(Type type) {
   if (type == Type::f32) return "CL_FLOAT";
   if (type == Type::f16) return "CL_HALF_FLOAT";
   if (type == Type::i32) return "CL_SIGNED_INT32";
+  if (type == Type::u32) return "CL_UNSIGNED_INT32";
   if (type == Type::i8) return "CL_SIGNED_INT8";
   return bit_width(type) == 16 ? "CL_UNSIGNED_INT16" : "CL_UNSIGNED_INT8";
 }

@@ -34,11 +34,11 @@ struct Dtype {
 // ml_dtypes saves bfloat16 as V2, e4m3 as V1 and e5m2 as f1. PyTorch's bfloat16 is often viewed as
 // int16.
 constexpr Dtype kDtypes[] = {
-    {"f4", "F32", Type::f32},   {"f2", "F16", Type::f16},    {"f8", "F64", Type::f64},
-    {"", "BF16", Type::bf16},   {"i4", "I32", Type::i32},    {"u1", "U8", Type::u8},
-    {"u2", "U16", Type::u16},   {"V2", "", Type::u16, true}, {"i2", "I16", Type::u16, true},
-    {"i1", "I8", Type::i8},     {"", "F8_E4M3", Type::e4m3}, {"", "F8_E5M2", Type::e5m2},
-    {"V1", "", Type::u8, true}, {"f1", "", Type::e5m2}};
+    {"f4", "F32", Type::f32},    {"f2", "F16", Type::f16},    {"f8", "F64", Type::f64},
+    {"", "BF16", Type::bf16},    {"i4", "I32", Type::i32},    {"u1", "U8", Type::u8},
+    {"u2", "U16", Type::u16},    {"V2", "", Type::u16, true}, {"i2", "I16", Type::u16, true},
+    {"i1", "I8", Type::i8},      {"u4", "U32", Type::u32},    {"", "F8_E4M3", Type::e4m3},
+    {"", "F8_E5M2", Type::e5m2}, {"V1", "", Type::u8, true},  {"f1", "", Type::e5m2}};
 
 // Text from a file, made fit for a terminal.
 std::string quote(std::string_view text) { return "'" + printable(fitted(text, 100)) + "'"; }

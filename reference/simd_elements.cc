@@ -64,7 +64,7 @@ struct Widener {
   template <Type kType>
   static HWY_INLINE void put(Bits bits, double* to) {
     if constexpr (is_integer(kType)) {
-      int32_t lanes[kLanes];
+      std::conditional_t<kType == Type::u32, uint32_t, int32_t> lanes[kLanes];
       store(bits, lanes);
       std::copy_n(lanes, kLanes, to);
     } else {

@@ -106,6 +106,9 @@ std::vector<size_t> Sampler::suspects(double level) const {
 void Sampler::each_error(const SampledOutput& output,
                          const std::function<bool(size_t, double)>& take) const {
   const Terms own = terms(output.row, output.col);
+  // A quantised value may need rounding where its parts do not.
+  const Terms whole =
+      own.size() > product_.a.cols ? terms_of(product_, output.row, output.col) : Terms{};
   const Claim& claim = bound_.claim();
   const double truncation =
       (bound_.sums_runs_in_f22() ? truncation_allowance(own, kF22.precision, kFp8Terms)
@@ -115,8 +118,12 @@ void Sampler::each_error(const SampledOutput& output,
       kAccuracyMargin;
   const std::span<const Form> forms = legal_forms(claim);
   for (size_t f = 0; f < forms.size(); ++f) {
-    const Emulated result = emulate(own, bound_.arithmetic(), forms[f]);
-    const double error = std::max(std::abs(result.value - output.expected), result.likely_error);
+    double error = 0;
+    for (const Terms* sum : {&own, &whole}) {
+      if (sum->size() == 0) continue;
+      const Emulated result = emulate(*sum, bound_.arithmetic(), forms[f]);
+      error = std::max({error, std::abs(result.value - output.expected), result.likely_error});
+    }
     if (!take(f, std::max(bound_.unit(), (error + truncation) / output.scale))) return;
   }
 }

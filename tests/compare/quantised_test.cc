@@ -159,6 +159,20 @@ TEST(Quantised, AChannelThatDwarfsTheOthersIsNoFailure) {
   EXPECT_TRUE(check(operands, compute(operands, Order::factor_offset_out), {}).passed());
 }
 
+// d * q and m may each be a half where their sum is none.
+TEST(Quantised, WeightsMayBeRoundedToHalfWhereThatIsClaimed) {
+  for (const Quantisation& form : all_forms()) {
+    Recipe recipe = recipe_for(form, Data::onehot_a, 64, 64, 256);
+    recipe.claim.inputs = Inputs::f16;
+    const Operands operands = generate(recipe, nullptr);
+    const Tensor got = round_to(reference_result(operands, nullptr), Type::f16, nullptr),
+                 wide = make_tensor(Type::f32, got.shape);
+    for (size_t i = 0; i < got.count(); ++i)
+      wide.as<float>()[i] = float(got.matrix().at(i / 64, i % 64));
+    EXPECT_TRUE(check(operands, wide, {.claim = recipe.claim}).passed()) << describe(form);
+  }
+}
+
 TEST(Quantised, CausesAreNamed) {
   const auto cause = [](Quantisation form, const Damage& damage) {
     const Operands operands = generate(recipe_for(form, Data::exact, 4, 6, 1024), nullptr);
@@ -261,6 +275,11 @@ Operands eight_bit_floats(Data data, int64_t k, Type type = Type::e4m3) {
                    .data = data,
                    .types = {type, Type::e4m3}},
                   nullptr);
+}
+
+TEST(EightBitFloats, OneHotDataHasEveryFinitePattern) {
+  const Tensor b = eight_bit_floats(Data::onehot_a, 1024).tensors[1];
+  EXPECT_EQ(std::set(b.bytes().begin(), b.bytes().end()).size(), 254U);
 }
 
 // The shares of S were measured on an H100, with torch._scaled_mm.

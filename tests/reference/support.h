@@ -22,8 +22,8 @@
 namespace ulpscope {
 
 inline constexpr std::array kFloatTypes = {Type::f32, Type::f16, Type::f16alt, Type::bf16};
-inline constexpr std::array kIntegerTypes = {Type::i32, Type::u1,  Type::u2, Type::u4,
-                                             Type::u8,  Type::u16, Type::i4, Type::i8};
+inline constexpr std::array kIntegerTypes = {Type::i32, Type::u1,  Type::u2, Type::u4, Type::u8,
+                                             Type::u16, Type::u32, Type::i4, Type::i8};
 inline constexpr std::array kOperandTypes = {Type::f32, Type::f16, Type::f16alt, Type::bf16,
                                              Type::i32, Type::u1,  Type::u2,     Type::u4,
                                              Type::u8,  Type::u16};

@@ -33,10 +33,9 @@ class ProductInquiry : Inquiry {
     if (Cause found = activation_fault(*this)) return found;
     if (Cause found = stack_fault(*this)) return found;
     if (is_clamped) return first_of({{{Fault::zeros}, dense, [](auto&) { return 0.0; }}});
-    if (Cause found = values()) return found;
     if (Cause found = quantised_fault(*this)) return found;
-    for (const auto family :
-         {&ProductInquiry::terms, &ProductInquiry::cuts, &ProductInquiry::sums}) {
+    for (const auto family : {&ProductInquiry::values, &ProductInquiry::terms,
+                              &ProductInquiry::cuts, &ProductInquiry::sums}) {
       if (Cause found = (this->*family)()) return found;
     }
     return {};

@@ -260,6 +260,12 @@ HWY_INLINE void FloatData::fill_run(const FactorRun& run, std::span<float> value
     case Data::onehot_a:
     case Data::onehot_b:
       if ((recipe_.data == Data::onehot_a) == (side == 0)) return each(one_hot);
+      if (const Type type = recipe_.types[side]; bit_width(type) == 8) {  // Every finite pattern.
+        return each([=](uint32_t line, uint32_t t) {
+          const double value = decode(type, elements[line][t].bits() & 0xFF);
+          return std::abs(value) <= format.max ? value : 1;
+        });
+      }
       return each([=](uint32_t line, uint32_t t) {
         return full_significand(elements[line][t], format.precision) *
                power_of_two(lines[line].between(-3, 3));

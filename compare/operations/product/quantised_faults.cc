@@ -310,6 +310,12 @@ class FactorInquiry {
                neighbour("first sub-block of its pair", false,
                          [](size_t i) { return i & ~size_t{1}; }),
                neighbour("other sub-block of its pair", false, [](size_t i) { return i ^ 1; }),
+               fault({Fault::transposed_scales, {what}}, in_block == 1 && groups > 1,
+                     borrowed(members, true,
+                              [=, this](size_t i) { return i % groups * lines_ + i / groups; })),
+               fault({Fault::transposed_scales, {what}}, in_block == 1 && groups > 1,
+                     borrowed(members, true,
+                              [=, this](size_t i) { return i % lines_ * groups + i / lines_; })),
                neighbour("next line", true, [=](size_t i) { return i + groups; }),
                neighbour("previous line", true, previous(groups, lines_ * groups)),
                neighbour("first line", true, [=](size_t i) { return i % groups; })})) {
@@ -354,15 +360,22 @@ class FactorInquiry {
   mutable std::map<const Witness*, LineRead> reads_;
 };
 
-// As x86's pmaddubsw does.
-double with_saturated_pairs(const Witness& w) {
-  const Terms& terms = w.terms;
-  double sum = 0;
-  for (size_t t = 0; t < terms.size(); t += 2) {
-    const double second = t + 1 < terms.size() ? terms.a[t + 1] * terms.b[t + 1] : 0;
-    sum += std::clamp(terms.a[t] * terms.b[t] + second, -32768.0, 32767.0);
+// As x86's pmaddubsw does. The codes' own products are the first terms of `parts`.
+double with_saturated_pairs(const Witness& w, const Terms& parts) {
+  const size_t k = w.terms.size();
+  double change = 0;
+  for (size_t t = 0; t + 1 < k; t += 2) {
+    const double pair = parts.a[t] * parts.b[t] + parts.a[t + 1] * parts.b[t + 1];
+    change += std::clamp(pair, -32768.0, 32767.0) - pair;
   }
-  return terms.alpha * sum + terms.addend();
+  return w.expected + parts.alpha * change;
+}
+
+// Where both factors have zeros, those products are the last quarter of `parts`.
+double without_both_zeros(const Witness& w, const Terms& parts) {
+  double sum = w.expected;
+  for (size_t t = 3 * w.terms.size(); t < parts.size(); ++t) sum -= parts.term(t);
+  return sum;
 }
 
 // Scales move the binades, so the model need only be near.
@@ -387,7 +400,12 @@ Cause quantised_fault(const Inquiry& inquiry) {
       return found;
   }
   return inquiry.first_of(
-      {{{Fault::pairs_saturate}, is_integer(product.a.type) && inquiry.dense, with_saturated_pairs},
+      {{{Fault::pairs_saturate},
+        is_integer(product.a.type) && inquiry.dense,
+        [&](auto& w) { return with_saturated_pairs(w, parts_of(product, w.row, w.col)); }},
+       {{Fault::zeros_product_lost},
+        product.a.window && product.b.window,
+        [&](auto& w) { return without_both_zeros(w, parts_of(product, w.row, w.col)); }},
        {{Fault::never_promoted, {}, kF22.precision},
         are_8_bit_floats(types[0], types[1]) && inquiry.several && is_never_promoted(inquiry)}});
 }
