@@ -70,8 +70,8 @@ Round::Round(std::vector<Kernel> chosen, const Selection& selection)
 
 void Rounds::run(const Round& round, std::vector<Result>& results) const {
   if (round.is_forms) return run_forms(round.plan, round.kernels, sessions, forms, hooks, results);
-  std::vector<Station> stations = stations_of(sessions, round.kernels);
-  run_plan(round.plan, stations, hooks, pool, results);
+  run_on_devices(round.plan, round.kernels, sessions, forms.deadlines, forms.jobs, hooks, pool,
+                 results);
 }
 
 void Rounds::run_for(double seconds, const Round& first,

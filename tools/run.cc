@@ -201,7 +201,7 @@ Command run_command() {
   command.add(
       {o->cases.forms_option(),
        {"--for", &o->duration, "DURATION", "Go on with seed after seed for this long, such as 10m"},
-       {"--jobs", &o->jobs, "N", "Forms at a time; by default one for each core"}});
+       {"--jobs", &o->jobs, "N", "Workers for each device; by default one for each core"}});
   command.add(o->devices.options());
   command.add({{"--shard", &o->shard, "K/N", "Run one of N balanced parts; K counts from 1"},
                {"--resume", &o->resume, "", "Go on with the run that was writing these reports"},

@@ -85,33 +85,34 @@ struct Inquiry {
 void explain_forms(const Sessions& devices, const FormOptions& options,
                    const ProblemSource& problems, const DiagnosisOptions& diagnosis, Run& run) {
   const std::vector<Members> findings = findings_in(run.results);
-  share_out(findings.size(), job_count(devices, options), [&](size_t /*thread*/, size_t number) {
-    const Members& members = findings[number];
-    const Result& like = *members[0];
-    const bool is_news = like.evidence.empty();
-    if (!is_news && diagnosis.repro_folder.empty()) return;
-    diagnosis.progress();
-    Desk desk(devices, options.deadlines);
-    const Kernel kernel = form_kernel(forms::parse_form(like.reduced), operations());
-    const Inquiry inquiry{desk, devices, problems, kernel, like};
-    const std::unique_ptr<Subject> subject =
-        desk.subject(kernel, device_number(devices, like.device));
-    Case test = parse_case(like.smallest);
-    Result diagnosed = like;
-    if (is_news) {
-      test = inquiry.smallest(*subject, test);
-      diagnosed.evidence = inquiry.evidence(*subject, test, run);
-    }
-    const Trial trial = inquiry.attempt(*subject, test);
-    if (!fails_alike(trial.result, like)) diagnosed.evidence = not_repeated(like);
-    for (Result* member : members) {
-      member->smallest = to_string(test);
-      member->evidence = diagnosed.evidence;
-    }
-    if (!diagnosis.repro_folder.empty()) {
-      save_repro(diagnosis.repro_folder, *subject, run, trial, diagnosed);
-    }
-  });
+  share_out(findings.size(), job_count(devices, options.jobs),
+            [&](size_t /*thread*/, size_t number) {
+              const Members& members = findings[number];
+              const Result& like = *members[0];
+              const bool is_news = like.evidence.empty();
+              if (!is_news && diagnosis.repro_folder.empty()) return;
+              diagnosis.progress();
+              Desk desk(devices, options.deadlines);
+              const Kernel kernel = form_kernel(forms::parse_form(like.reduced), operations());
+              const Inquiry inquiry{desk, devices, problems, kernel, like};
+              const std::unique_ptr<Subject> subject =
+                  desk.subject(kernel, device_number(devices, like.device));
+              Case test = parse_case(like.smallest);
+              Result diagnosed = like;
+              if (is_news) {
+                test = inquiry.smallest(*subject, test);
+                diagnosed.evidence = inquiry.evidence(*subject, test, run);
+              }
+              const Trial trial = inquiry.attempt(*subject, test);
+              if (!fails_alike(trial.result, like)) diagnosed.evidence = not_repeated(like);
+              for (Result* member : members) {
+                member->smallest = to_string(test);
+                member->evidence = diagnosed.evidence;
+              }
+              if (!diagnosis.repro_folder.empty()) {
+                save_repro(diagnosis.repro_folder, *subject, run, trial, diagnosed);
+              }
+            });
 }
 
 }  // namespace ulpscope

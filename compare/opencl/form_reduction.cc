@@ -99,7 +99,7 @@ void reduce_forms(const Sessions& devices, const FormOptions& options,
   Deadlines brief = options.deadlines;
   if (brief.run == 0) brief = {brief.build != 0 ? brief.build : brief.setup(), kPatience};
   std::vector<Desk> desks;
-  while (desks.size() < job_count(devices, options)) desks.emplace_back(devices, brief);
+  while (desks.size() < job_count(devices, options.jobs)) desks.emplace_back(devices, brief);
 
   std::vector<Trigger> triggers;
   std::mutex mutex;

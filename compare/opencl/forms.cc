@@ -3,42 +3,14 @@
 #include <algorithm>
 
 #include "ulpscope/base/form_name.h"
-#include "ulpscope/compare/opencl/kernel_subject.h"
 #include "ulpscope/compare/problem/behaviour.h"
 #include "ulpscope/compare/suite/form_cases.h"
-#include "ulpscope/reference/parallel.h"
 
 namespace ulpscope {
 
-Desk::Desk(const Sessions& devices, Deadlines deadlines) {
-  for (const Session& session : devices) {
-    places_.push_back({std::make_unique<Session>(session.device(), deadlines)});
-  }
-}
-
-std::unique_ptr<Subject> Desk::subject(const Kernel& kernel, size_t device) {
-  // A worker keeps every program that it has built.
-  constexpr size_t kKernelsInWorker = 50;
-  Place& place = places_[device];
-  if (++place.kernels % kKernelsInWorker == 0) place.session->abandon();
-  return subject_of(kernel, *place.session);
-}
-
-size_t job_count(const Sessions& devices, const FormOptions& options) {
-  // A context takes a few hundred MiB of a GPU.
-  constexpr size_t kBytesForJob = size_t{1} << 30;
-  if (options.jobs != 0) return options.jobs;
-  size_t jobs = thread_count(make_thread_pool().get());
-  for (const Session& session : devices) {
-    const Device& device = session.device();
-    if (device.kind == "gpu") jobs = std::min(jobs, 1 + device.global_bytes / kBytesForJob);
-  }
-  return jobs;
-}
-
 void run_forms(const Plan& plan, std::span<const Kernel> kernels, const Sessions& devices,
                const FormOptions& options, const RunHooks& hooks, std::vector<Result>& results) {
-  Crew crew{.size = job_count(devices, options)};
+  Crew crew{.size = job_count(devices, options.jobs)};
   for (const Session& session : devices) crew.devices.push_back(session.device().name);
   // Their own cases take no time, but PoCL compiles at a launch, and can take 7 s over many
   // barriers.

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "ulpscope/compare/diagnosis/diagnosis.h"
-#include "ulpscope/compare/opencl/sessions.h"
+#include "ulpscope/compare/opencl/desk.h"
 #include "ulpscope/gpu/catalog.h"
 #include "ulpscope/gpu/forms/reduce.h"
 
@@ -10,27 +10,9 @@ namespace ulpscope {
 
 struct FormOptions {
   Deadlines deadlines;
-  size_t jobs = 0;            // Zero for one a core, as far as the devices' memory goes.
+  size_t jobs = 0;            // As `job_count` takes them.
   double reduce_seconds = 0;  // After this no further form is tried.
 };
-
-// The workers of one thread: one for each device.
-class Desk {
- public:
-  Desk(const Sessions& devices, Deadlines deadlines);
-
-  // The kernel outlives it.
-  std::unique_ptr<Subject> subject(const Kernel& kernel, size_t device);
-
- private:
-  struct Place {
-    std::unique_ptr<Session> session;
-    size_t kernels = 0;
-  };
-  std::vector<Place> places_;
-};
-
-size_t job_count(const Sessions& devices, const FormOptions& options);
 
 // As `run_plan`, for the forms that the plan was made of.
 void run_forms(const Plan& plan, std::span<const Kernel> kernels, const Sessions& devices,

@@ -223,22 +223,32 @@ void run_plan(const Plan& plan, std::span<Station> stations, const RunHooks& hoo
 void run_plan(const Plan& plan, const Crew& crew, const RunHooks& hooks,
               std::vector<Result>& results) {
   const size_t devices = crew.devices.size();
-  const std::vector<std::vector<size_t>> slots = lay_out(
-      plan, devices, [&](size_t device, size_t) { return &crew.devices[device]; }, results);
+  const auto device_name = [&](size_t device, size_t kernel) {
+    return crew.is_left_out(device, kernel) ? nullptr : &crew.devices[device];
+  };
+  const std::vector<std::vector<size_t>> slots = lay_out(plan, devices, device_name, results);
   std::vector<std::vector<size_t>> tasks_of(plan.kernels.size());
   for (size_t i = 0; i < plan.tasks.size(); ++i) tasks_of[plan.tasks[i].kernel].push_back(i);
+  for (std::vector<size_t>& own : tasks_of) {
+    std::ranges::stable_sort(own, {}, [&](size_t i) { return work(plan.tasks[i].test.sizes); });
+  }
+  // The longest go first, so that all members end at about the same time.
+  std::vector<size_t> order(tasks_of.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, std::greater(), [&](size_t i) { return tasks_of[i].size(); });
   std::vector<Supervisor> supervisors(crew.size * devices, Supervisor(nullptr));
   std::mutex reporting;
   size_t left = tally(results).count(Status::not_run);
 
   share_out(tasks_of.size() * devices, crew.size, [&](size_t member, size_t job) {
-    const size_t kernel = job / devices, device = job % devices;
-    if (tasks_of[kernel].empty() || hooks.is_over()) return;
+    const size_t kernel = order[job / devices], device = job % devices;
+    if (tasks_of[kernel].empty() || crew.is_left_out(device, kernel) || hooks.is_over()) return;
     const std::unique_ptr<Subject> subject = crew.subject(member, device, kernel);
     Supervisor& supervisor = supervisors[member * devices + device];
     bool is_damaged = false;
     for (const size_t task : tasks_of[kernel]) {
       throw_if_interrupted();
+      if (!crew.takes(plan.tasks[task])) continue;
       Result& result = results[slots[device][task]];
       if (result.status == Status::not_run) {
         result = supervisor.settle(*subject, plan.tasks[task], hooks.problems);

@@ -28,10 +28,15 @@ struct Crew {
   size_t size = 1;
   std::vector<std::string> devices;
   std::function<std::unique_ptr<Subject>(size_t member, size_t device, size_t kernel)> subject;
+  std::function<bool(size_t device, size_t kernel)> is_left_out = [](size_t, size_t) {
+    return false;
+  };
+  // A task that it does not take gets no result.
+  std::function<bool(const Task&)> takes = [](const Task&) { return true; };
 };
 
-// The same for many implementations with a few small cases each. Whichever member is free takes the
-// next one through all its cases on one device.
+// The same for many implementations with small cases. Whichever member is free takes the next one
+// through all its cases on one device.
 void run_plan(const Plan& plan, const Crew& crew, const RunHooks& hooks,
               std::vector<Result>& results);
 
