@@ -209,6 +209,8 @@ TEST(Quantised, EveryCodeIsInEveryPlaceAndScalesVary) {
         recipe_for({layout.type}, Data::exact, 1, int64_t(std::max<size_t>(codes, 16)), 512),
         nullptr);
     const Quantised& b = *operands.tensors[1].quantised;
+    EXPECT_EQ(std::ranges::count(operands.tensors[0].as<float>(), 0), 0)
+        << "a short sum has every term";
     std::set<double> scales;
     for (size_t t = 0; t < layout.elements; ++t) {
       std::set<uint32_t> seen;

@@ -121,8 +121,7 @@ void FloatData::plan_quantised(double budget, double term) {
         std::floor(term / span), 2.0,
         std::min(power_of_two(formats_[*plain].precision) - 1, is_narrow ? 7 : kInfinity));
     integers_[*plain] = {most < 4 ? 1 : int32_t(std::ceil(0.6 * most)), int32_t(most)};
-    period_ = uint32_t(std::clamp(std::ceil(most * span * k_ / std::max(1.0, budget - most * span)),
-                                  1.0, double(k_)));
+    period_ = uint32_t(ceil_div(k_, size_t(std::max(1.0, budget / (most * span)))));
     sparse_side_ = *plain;
   }
   typical_ = std::sqrt(double(k_) / period_) * most * span / 8;

@@ -235,7 +235,7 @@ class FactorInquiry {
                                                          : weights(w))[code];
       };
       if (Cause found = inquiry_.first_of(
-              {{{Fault::code_misread, {name_}, 0, double(code), own_.level(code) + change},
+              {{{Fault::code_misread, {name_}, 0, own_.level(code), own_.level(code) + change},
                 known[code] != 0,
                 predict}})) {
         return found;
