@@ -20,7 +20,7 @@ def with_numpy(a: Array, b: Array, got: Array) -> None:
     np.testing.assert_allclose(got, expected, rtol=1e-2, atol=1e-2)
 
 
-def seconds(function: Callable[[Array, Array, Array], None], arrays: list[Array]) -> float:
+def seconds(function: Callable[..., None], arrays: list[Array]) -> float:
     """The median of at least three calls, over at least half a second."""
     time.sleep(0.3)  # OpenBLAS's threads spin for a while after a product.
     function(*arrays)

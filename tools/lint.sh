@@ -6,7 +6,7 @@ cd "$(dirname "$0")/.."
 tools/setup.sh lint
 if [[ ! -x build/venv/bin/mypy ]]; then
   /usr/bin/python3 -m venv build/venv
-  build/venv/bin/pip install --quiet ruff==0.6.9 mypy==1.11.2 numpy==1.26.4
+  build/venv/bin/pip install --quiet ruff==0.6.9 mypy==1.11.2 numpy==1.26.4 gguf==0.19.0
 fi
 
 files() { git ls-files -z --cached --others --exclude-standard -- "$@"; }
