@@ -21,7 +21,7 @@ def with_numpy(a: Array, b: Array, got: Array) -> None:
 
 
 def seconds(function: Callable[..., None], arrays: list[Array]) -> float:
-    """The median of at least three calls, over at least half a second."""
+    """The fastest of at least three calls, over at least half a second."""
     time.sleep(0.3)  # OpenBLAS's threads spin for a while after a product.
     function(*arrays)
     times: list[float] = []
@@ -29,7 +29,7 @@ def seconds(function: Callable[..., None], arrays: list[Array]) -> float:
         start = time.perf_counter()
         function(*arrays)
         times.append(time.perf_counter() - start)
-    return statistics.median(times)
+    return min(times)
 
 
 def main() -> None:
@@ -37,7 +37,7 @@ def main() -> None:
     print("| m = n = k | type | `assert_product`, ms | NumPy, ms | ratio |\n|---|---|---|---|---|")
     for dtype in "float32", "float16":
         ratios = []
-        for size in 2, 4, 8, 16, 64, 256, 512, 1024, 2048, 4096:
+        for size in 4, 16, 64, 256, 512, 1024, 2048, 4096:
             a, b = random.standard_normal((2, size, size)).astype(dtype)
             arrays = [a, b, (a.astype(np.float32) @ b.astype(np.float32)).astype(dtype)]
             ours, theirs = seconds(ulpscope.assert_product, arrays), seconds(with_numpy, arrays)
