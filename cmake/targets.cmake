@@ -22,7 +22,9 @@ function(ulpscope_configure target)
     "$<BUILD_INTERFACE:${ULPSCOPE_INCLUDE_DIR}>" "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
   # Without contraction, arithmetic gives the same bits on every machine. A project that fetches
   # this one may have asked for fast math, which would remove every test for a NaN.
-  target_compile_options(${target} PRIVATE -fno-fast-math -ffp-contract=off -Wall -Wextra -Wshadow
+  # Position-independent code would otherwise inline no function that another file can call.
+  target_compile_options(${target} PRIVATE -fno-fast-math -ffp-contract=off
+    -fno-semantic-interposition -Wall -Wextra -Wshadow
     -Wno-missing-field-initializers $<$<BOOL:${ULPSCOPE_WERROR}>:-Werror>)
   if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
     # It warns falsely about joining strings (GCC bug 105329).
