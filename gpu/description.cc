@@ -35,7 +35,7 @@ std::optional<Quantisation> quantisation_at(const toml::table& table) {
   if (table["zero"].is_integer()) form.constant_zero = table["zero"].value_or(INT_MAX);
   if (const toml::node* node = table.get("group");
       node != nullptr && node->value_or("") != std::string("k")) {
-    if (!node->is_integer() || node->value_or<int64_t>(0) < 1) {
+    if (!node->is_integer() || node->value_or<int32_t>(0) < 1) {
       fail_at(*node, R"(a group is a number of elements, or "k" for all)");
     }
     form.group = node->value_or<int64_t>(0);

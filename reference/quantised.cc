@@ -20,6 +20,23 @@ Tensor tensor_of(Quantised values, Shape shape) {
           std::make_shared<const Quantised>(std::move(values))};
 }
 
+Tensor row_major(const Tensor& tensor) {
+  if (!tensor.column_major) return tensor;
+  Tensor rows = make_tensor(tensor.type, tensor.shape);
+  copy_matrix(tensor.matrix(), rows.data(), 0, rows.shape.back(), 1, nullptr);
+  return rows;
+}
+
+// Of `count` groups: an equal share, or a power of two with a partial group at the end.
+size_t likely_group(size_t k, size_t count) {
+  const size_t power = std::bit_ceil(ceil_div(k, count));
+  if (ceil_div(k, power) != count) return std::max<size_t>(k / count, 1);
+  if (k % count != 0 || k / count == power) return power;
+  throw Error(
+      fmt::format("{} groups of {} codes may have the size {} or {}; give it, as --group does",
+                  count, k, k / count, power));
+}
+
 // The scales or the zeros in the shape `wanted`, but for the number of groups, if they show
 // another.
 Tensor fitted(const Tensor& given, Shape wanted, size_t axis, std::string_view what) {
@@ -40,7 +57,8 @@ Tensor fitted(const Tensor& given, Shape wanted, size_t axis, std::string_view w
     throw Error(fmt::format("the {} have shape ({}), but must have ({}), or be one number", what,
                             fmt::join(given.shape, ", "), fmt::join(words, ", ")));
   }
-  return {given.type, wanted, given.column_major && given.shape == wanted, given.storage};
+  if (given.shape == wanted) return given;
+  return {given.type, wanted, false, row_major(given).storage};
 }
 
 void read_stored(const Tensor& tensor, size_t row, size_t col, bool down,
@@ -68,7 +86,7 @@ uint32_t Quantised::code(size_t line, size_t t) const {
 }
 
 double Quantised::level(uint32_t code) const {
-  return form.block() != nullptr ? form.block()->level(code) : decode(codes.type, code);
+  return form.block() != nullptr ? form.block()->level(code) : decode(form.codes, code);
 }
 
 Scales Quantised::stored_scales(size_t line, size_t group) const {
@@ -167,11 +185,7 @@ Tensor from_blocks(Tensor bytes, Type type) {
     throw Error(fmt::format("the shape is ({}), but a row of {} is whole blocks of {} bytes",
                             fmt::join(bytes.shape, ", "), name(type), layout.bytes()));
   }
-  if (bytes.column_major) {
-    Tensor rows = make_tensor(bytes.type, bytes.shape);
-    copy_matrix(bytes.matrix(), rows.data(), 0, rows.shape.back(), 1, nullptr);
-    bytes = rows;
-  }
+  bytes = row_major(bytes);
   bytes.type = type;
   Shape shape = bytes.shape;
   shape.back() = shape.back() / layout.bytes() * layout.elements;
@@ -201,9 +215,8 @@ Tensor from_groups(const Tensor& codes, const Groups& groups, bool is_k_last) {
       shape[axis] = std::max(shape[axis], given->shape[axis]);
   }
   if (groups.size != 0 && shape[axis] == 1) shape[axis] = ceil_div(k, groups.size);
-  const size_t count = shape[axis], power = std::bit_ceil(ceil_div(k, count));
-  if (form.group == 0 && count > 1)
-    form.group = ceil_div(k, power) == count && k % count != 0 ? power : k / count;
+  const size_t count = shape[axis];
+  if (form.group == 0 && count > 1) form.group = likely_group(k, count);
   const Tensor scales = fitted(groups.scales, shape, axis, "scales"),
                zeros = fitted(groups.zeros, shape, axis, "zeros");
   for (const Tensor* own : {&scales, &zeros}) {

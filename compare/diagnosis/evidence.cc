@@ -25,6 +25,7 @@ Change with_other_layouts(const Contract& contract, unsigned flipped) {
     // Blocks have one layout.
     if (contract.operands[operand].unit() != 1) return {"", contract};
     const bool is_col = change.contract.operands[operand].column_major ^= true;
+    for (Field& field : change.contract.fields) field.spec.column_major ^= field.operand == operand;
     change.text += fmt::format("{}layout = \"{}\" for {}", change.text.empty() ? "" : " and ",
                                is_col ? "col" : "row", contract.op->operands[operand]);
   }
@@ -81,6 +82,7 @@ std::string find_wrong_layout(const Subject& subject, const Attempt& attempt) {
   if (contract.op->copies || !test || !subject.under(contract)) return "";
   for (const unsigned flipped : {0, 1, 2, 4, 3, 5, 6, 7}) {
     const Change change = with_other_layouts(contract, flipped);
+    if (flipped != 0 && change.text.empty()) continue;
     const auto changed = subject.under(change.contract);
     const Result result = attempt(*changed, *test).result;
     if (result.verdict && result.verdict->rule == Rule::stray_access) changed->restart();

@@ -56,8 +56,7 @@ void run_on_devices(const Plan& plan, std::span<const Kernel> kernels, Sessions&
   constexpr size_t kLeastTasks = 1000;
   std::vector<Station> stations = stations_of(devices, kernels);
   if (plan.records.size() > 1 && plan.tasks.size() >= kLeastTasks) {
-    // With one job for each device, a driver that hangs holds up no other.
-    Crew crew{.size = std::max(job_count(devices, jobs), jobs == 0 ? devices.size() : 1)};
+    Crew crew{.size = job_count(devices, jobs)};
     for (const Session& session : devices) crew.devices.push_back(session.device().name);
     std::vector<Desk> desks;
     while (desks.size() + 1 < crew.size) desks.emplace_back(devices, deadlines);

@@ -16,17 +16,15 @@ namespace {
 Tensor converted(const Tensor& tensor, const Recipe& recipe, size_t number) {
   const Type type = recipe.types[number];
   const std::string_view operand = recipe.op->operands[number];
-  if (const Quantisation* form = recipe.quantisation(number); !has_form(tensor, form)) {
+  const Quantisation* const form = recipe.quantisation(number);
+  if (!has_form(tensor, form) ||
+      (tensor.type != type && (is_integer(tensor.type) || is_integer(type)))) {
     throw Error(fmt::format(
         "{} is {}, but a selected kernel takes {}", operand,
         tensor.quantised ? describe(tensor.quantised->form) : std::string(name(tensor.type)),
         form != nullptr ? describe(*form) : std::string(name(type))));
   }
   if (tensor.type == type) return tensor;
-  if (is_integer(tensor.type) || is_integer(type)) {
-    throw Error(fmt::format("{} is {}, but a selected kernel takes {}", operand, name(tensor.type),
-                            name(type)));
-  }
   Tensor result = make_tensor(type, tensor.shape);
   result.column_major = tensor.column_major;
   for (size_t first = 0; first < tensor.count(); first += kRun) {

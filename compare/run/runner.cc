@@ -240,8 +240,7 @@ void run_plan(const Plan& plan, const Crew& crew, const RunHooks& hooks,
   std::mutex reporting;
   size_t left = tally(results).count(Status::not_run);
 
-  share_out(tasks_of.size() * devices, crew.size, [&](size_t member, size_t job) {
-    const size_t kernel = order[job / devices], device = job % devices;
+  const auto take_up = [&](size_t member, size_t device, size_t kernel) {
     if (tasks_of[kernel].empty() || crew.is_left_out(device, kernel) || hooks.is_over()) return;
     const std::unique_ptr<Subject> subject = crew.subject(member, device, kernel);
     Supervisor& supervisor = supervisors[member * devices + device];
@@ -254,12 +253,17 @@ void run_plan(const Plan& plan, const Crew& crew, const RunHooks& hooks,
         result = supervisor.settle(*subject, plan.tasks[task], hooks.problems);
         is_damaged |= result.status == Status::fail;
         const std::lock_guard lock(reporting);
-        hooks.finished(result, --left);
+        if (result.status != Status::not_run) hooks.finished(result, --left);
       }
       supervisor.note(result);
     }
     // Miscompiled code may have written anywhere.
     if (is_damaged) subject->restart();
+  };
+  // Each device has a queue of its own, so that one that hangs holds up no other.
+  share_out(devices, devices, [&](size_t /*thread*/, size_t device) {
+    share_out(order.size(), crew.size,
+              [&](size_t member, size_t job) { take_up(member, device, order[job]); });
   });
   drop_unreached(results);
 }

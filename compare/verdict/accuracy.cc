@@ -33,10 +33,11 @@ class Examination {
  public:
   Examination(const Problem& problem, const Bound& bound, const MatrixView& got, pthreadpool_t pool)
       : sampler(problem, bound, got, pool),
+        product_(as_product(problem.operands)),
         bound_(bound),
         got_(got),
         pool_(pool),
-        budget_(std::max(kLeastExamined, kExaminedTerms / as_product(problem.operands).a.cols)) {}
+        budget_(std::max(kLeastExamined, kExaminedTerms / product_.a.cols)) {}
 
   // The RMS of a sample of these outputs against the worst form's. The plain loop mostly settles
   // it.
@@ -68,8 +69,8 @@ class Examination {
   // The bound lets a sum overflow if any order could make it.
   [[nodiscard]] Violation overflows(std::span<const size_t> overflowed) const {
     return first_among(overflowed, [&](size_t index) {
-      const Terms terms = sampler.terms(index / got_.cols, index % got_.cols);
-      return may_overflow(terms, bound_.claim(), format_of(got_.type))
+      return may_overflow(product_, index / got_.cols, index % got_.cols, bound_.claim(),
+                          format_of(got_.type))
                  ? Violation{}
                  : at(index, Region::overflow, 0);
     });
@@ -101,6 +102,7 @@ class Examination {
     return {};
   }
 
+  Product product_;
   const Bound& bound_;
   MatrixView got_;
   pthreadpool_t pool_;

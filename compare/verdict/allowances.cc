@@ -5,6 +5,7 @@
 
 #include "ulpscope/compare/verdict/emulation.h"
 #include "ulpscope/reference/numbers.h"
+#include "ulpscope/reference/quantised.h"
 
 namespace ulpscope {
 namespace {
@@ -108,6 +109,32 @@ bool may_overflow(const Terms& terms, const Claim& claim, const Format& output) 
   return growth * peak + kOtherOrder * (std::abs(terms.beta * terms.c) + std::abs(terms.bias)) >
              std::min(sum_format(claim).max, output.max) ||
          (products && growth * largest > products->max);
+}
+
+bool may_overflow(const Product& product, size_t row, size_t col, const Claim& claim,
+                  const Format& output) {
+  if (may_overflow(parts_of(product, row, col), claim, output)) return true;
+  if (!product.is_quantised()) return false;
+  Terms codes = terms_of(product, row, col);
+  const Sources sources = sources_of(product, row);
+  size_t group = codes.size();
+  const auto unscale = [&](const Quantised* source, size_t line, std::vector<double>& values) {
+    if (source == nullptr) return;
+    group = std::min(group, source->group_size());
+    for (size_t t = 0; t < values.size(); ++t) values[t] = source->level(source->code(line, t));
+  };
+  unscale(product.a.window.source, sources.a_row, codes.a);
+  unscale(product.b.window.source, sources.b_matrix * product.b.cols + col, codes.b);
+  const Claim sums{claim.accumulate};
+  for (auto a = codes.a.begin(), b = codes.b.begin(); a != codes.a.end();) {
+    const ptrdiff_t count = std::min(ptrdiff_t(group), codes.a.end() - a);
+    const Terms own{
+        {a, a + count}, {b, b + count}, sums.accumulate == Accumulate::f16 ? 1 : kLargestShift};
+    if (may_overflow(own, sums, accumulator_format(sums))) return true;
+    a += count;
+    b += count;
+  }
+  return false;
 }
 
 double flush_allowance(const Terms& terms, double a_normal, double b_normal) {

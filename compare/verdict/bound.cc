@@ -36,9 +36,6 @@ double underflow_step(const Format& format, const Arithmetic& arithmetic) {
   return arithmetic.flushes(format) ? format.min_normal() : format.min_subnormal();
 }
 
-// Kernels divide the other factor by up to this, in place of shifting codes down.
-constexpr double kLargestShift = 4096;
-
 const Quantisation* form_of(const MatrixView& factor) {
   return factor.window ? &factor.window.source->form : nullptr;
 }
@@ -59,7 +56,9 @@ double count_roundings(const Product& product) {
 double later_gain(const MatrixView& factor, const std::vector<Line>& lines, const Format& sums) {
   if (!factor.window) return 1;
   return std::max({1.0, std::ranges::max(lines, {}, &Line::max).max,
-                   sums == format_of(Type::f16) ? 1 : form_of(factor)->largest_multiple()});
+                   sums.min_exponent > format_of(Type::f32).min_exponent
+                       ? 1
+                       : form_of(factor)->largest_multiple()});
 }
 
 // How many quanta a value spans. It fits a format if this is below 2^precision.
@@ -107,9 +106,8 @@ Bound::Bound(const Problem& problem, const Arithmetic& arithmetic, Type output)
     underflow_ += (roundings + times) * underflow_step(*format, arithmetic);
   }
   gamma_ = std::expm1(std::min(log_growth, 100.0));
-  underflow_ *= std::max(1.0, alpha) *
-                later_gain(product_.a, problem.magnitudes.rows, accumulator_) *
-                later_gain(product_.b, problem.magnitudes.cols, accumulator_);
+  underflow_ *= std::max(1.0, alpha) * later_gain(product_.a, problem.magnitudes.rows, sums_) *
+                later_gain(product_.b, problem.magnitudes.cols, sums_);
   if (beta != 0) addends_.push_back({product_.c, beta});
   if (product_.has_bias()) addends_.push_back({product_.spread_bias(), 1});
   for (const Addend& addend : addends_) {
@@ -156,21 +154,24 @@ double Bound::slip(double value, Type type) const {
 Bound::Lines Bound::describe(const std::vector<Line>& lines, const MatrixView& own,
                              const MatrixView& other) const {
   const double alpha = std::abs(product_.alpha);
-  // Of a quantised line, it is the stored scales that may be lost, with all their multiples.
   const Quantisation* const form = form_of(own);
-  const Type type = form != nullptr ? form->scale_type() : own.type;
   const double multiple = form != nullptr ? form->largest_multiple() : 1;
   const Format single = format_of(Type::f32);
-  const double normal = kept_format(type, arithmetic_.claim).min_normal();
+  const double normal = kept_format(own.type, arithmetic_.claim).min_normal();
   const double widest = std::ldexp(1.0, kept_.precision) / span_of(alpha);
   Lines result;
   for (const Line& line : lines) {
     // alpha may be folded into either factor.
-    const double least = alpha == 0 ? line.min : line.min * std::min(1.0, alpha);
-    double lost = least < normal ? multiple * slip(least, type) : 0;
-    if (form != nullptr) {
-      const double step = line.quantum * (alpha == 0 ? 1 : std::min(1.0, alpha));
-      lost = std::max(lost, slip(step, Type::f32));
+    const double least =
+        (form != nullptr ? line.quantum : line.min) * (alpha == 0 ? 1 : std::min(1.0, alpha));
+    double lost = least < normal ? slip(least, own.type) : 0;
+    // A stored scale that is flushed, or too fine for the claim, takes all its multiples along.
+    const Format stored = format_of(form != nullptr ? form->scale_type() : own.type);
+    for (const Format& format : {kept_, stored}) {
+      if (form != nullptr && line.min < format.min_normal() &&
+          (arithmetic_.flushes(format) || format.min_subnormal() > stored.min_subnormal())) {
+        lost = std::max(lost, multiple * underflow_step(format, arithmetic_));
+      }
     }
     // Beside a quantised factor, values may be shifted down, and are summed with no scale.
     const double finest = other.window ? line.quantum : kInfinity;
@@ -300,17 +301,21 @@ Excuse Bound::excuse(size_t row, size_t col, double got) const {
   return best;
 }
 
-// Codes may be summed before their scale makes them small, and before they are shifted down.
+// Whether a group's codes could overflow, were they summed before their scale makes them small.
 bool Bound::unscaled_sums_overflow(const Line& a, const Line& b) const {
   if (!product_.is_quantised()) return false;
-  double largest = sums_.max > format_of(Type::f16).max ? kLargestShift : 1;
+  double largest = accumulator_ == format_of(Type::f16) ? 1 : kLargestShift;
   size_t terms = product_.a.cols;
   for (const auto& [factor, line] : {std::pair{&product_.a, &a}, {&product_.b, &b}}) {
     const Quantisation* const form = form_of(*factor);
-    largest *= form != nullptr ? form->largest_multiple() : line->max;
-    if (form != nullptr) terms = std::min(terms, std::max(form->unit(), form->group_size(terms)));
+    largest *= form == nullptr         ? line->max
+               : is_float(form->codes) ? format_of(form->codes).max
+               : form->block() != nullptr && !form->block()->levels.empty()
+                   ? 128
+                   : std::ldexp(1.0, int(form->code_bits()));
+    if (form != nullptr) terms = form->group_size(terms);
   }
-  return largest * double(terms) > sums_.max;
+  return largest * double(terms) > accumulator_.max;
 }
 
 Excuse Bound::excuse_sum(size_t row, size_t col, double got) const {
@@ -333,17 +338,17 @@ Excuse Bound::excuse_sum(size_t row, size_t col, double got) const {
   const double largest_sum = std::max(allowance.scale / activation_.gain(expected),
                                       problem_.magnitudes.sums.matrix().at(row, col));
   const bool input_overflows = largest_input > kept_.max;
-  // With sums taken apart, an infinity may meet its opposite.
-  const bool may_be_any_special =
-      unscaled_sums_overflow(a, b) || (product_.is_quantised() && !(a.finite && b.finite));
   const std::optional<Format> products = product_format(claim());
   const bool sum_overflows =
+      unscaled_sums_overflow(a, b) ||
       largest_sum * (allowance.total == 0 && !product_.activation ? 1 : 1 + gamma_) > sums_.max ||
       (products && std::max(1.0, alpha) * a.max * b.max * (1 + gamma_) > products->max);
   const bool meets_specials = !a.finite || !b.finite || adds_specials;
 
   if (claim().finite && meets_specials) return Excuse::granted;
-  if (may_be_any_special && !std::isfinite(got)) return Excuse::granted;
+  // With sums taken apart, an infinity may meet its opposite.
+  if (product_.is_quantised() && !(a.finite && b.finite) && !std::isfinite(got))
+    return Excuse::granted;
   // BLAS lets alpha = 0 leave A and B unread, and f16alt cannot hold what is expected.
   if (meets_specials && (alpha == 0 || !output_.has_specials)) return Excuse::granted;
   // Rounding toward zero overflows to a finite number, after which anything may follow.

@@ -64,6 +64,13 @@ Emulated emulate(const Terms& terms, const Arithmetic& arithmetic, const Form& f
 // Whether some legal form comes near enough to the largest number for another order to pass it.
 bool may_overflow(const Terms& terms, const Claim& claim, const Format& output);
 
+// Kernels in f32 may divide a factor by up to this, in place of shifting the other's codes down.
+constexpr double kLargestShift = 4096;
+
+// The same for one output, whose quantised groups may also be summed before they are scaled.
+bool may_overflow(const Product& product, size_t row, size_t col, const Claim& claim,
+                  const Format& output);
+
 // The most that is likely to be lost if factors below these numbers count as zero.
 double flush_allowance(const Terms& terms, double a_normal, double b_normal);
 

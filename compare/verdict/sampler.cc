@@ -37,7 +37,7 @@ std::optional<SampledOutput> Sampler::at(size_t index) const {
   const Excuse excuse = bound_.excuse(row, col, output);
   if (excuse == Excuse::granted ||
       (excuse == Excuse::if_sums_overflow &&
-       may_overflow(terms(row, col), bound_.claim(), format_of(got_.type)))) {
+       may_overflow(product_, row, col, bound_.claim(), format_of(got_.type)))) {
     return std::nullopt;
   }
   double absolute = allowance.absolute;

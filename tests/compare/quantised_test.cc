@@ -173,6 +173,33 @@ TEST(Quantised, WeightsMayBeRoundedToHalfWhereThatIsClaimed) {
   }
 }
 
+TEST(Quantised, NarrowClaimsExcuseNoNanAndNoLostScale) {
+  const Claim claims[] = {{.accumulate = Accumulate::f16},
+                          {.inputs = Inputs::f16},
+                          {.partials = Partials::f16},
+                          {.products = Products::f16}};
+  for (const Quantisation& form :
+       {Quantisation{Type::q6_k}, {Type::q4_k}, {Type::i8, 0, Type::f32}}) {
+    const Operands operands = generate(recipe_for(form, Data::normal, 4, 8, 512), nullptr);
+    // As in real models, most of these scales are then subnormal.
+    const Tensor& blocks = operands.tensors[1].quantised->codes;
+    for (size_t i = 208; form.codes == Type::q6_k && i < blocks.count(); i += 210)
+      blocks.as<uint8_t>()[i + 1] = 0;
+    for (const Claim& claim : claims) {
+      const Tensor got = compute(operands, Order::dequantise_first);
+      EXPECT_TRUE(check(operands, got, {.claim = claim}).passed())
+          << describe(form) << describe(claim);
+      const float first = std::exchange(got.as<float>()[0], NAN);
+      EXPECT_TRUE(check(operands, got, {.claim = claim}).failed())
+          << describe(form) << describe(claim);
+      got.as<float>()[0] = first;
+      for (float& value : got.as<float>()) value *= 1.3F;
+      EXPECT_TRUE(check(operands, got, {.claim = claim}).failed())
+          << describe(form) << describe(claim);
+    }
+  }
+}
+
 TEST(Quantised, CausesAreNamed) {
   const auto cause = [](Quantisation form, const Damage& damage) {
     const Operands operands = generate(recipe_for(form, Data::exact, 4, 6, 1024), nullptr);

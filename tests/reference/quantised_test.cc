@@ -92,6 +92,14 @@ TEST(Quantised, IntegersWithZerosAreExact) {
             127 * -121 - 128 * 134 - 125 * 12);
 }
 
+TEST(Quantised, ScalesOfAStackMayBeColumnMajor) {
+  Tensor scales = matrix_of(Type::f32, 2, {1, 2, 3, 4, 5, 6}).owner;
+  scales.column_major = true;
+  const Tensor ones = matrix_of(Type::i8, 6, {1, 1, 1, 1, 1, 1}).owner;
+  const Tensor values = from_groups({Type::i8, {2, 3, 1}, false, ones.storage}, {scales});
+  EXPECT_THAT(values_in(values.matrix()), testing::ElementsAre(1, 3, 5, 2, 4, 6));
+}
+
 TEST(Quantised, ShapesThatDoNotFitAreRefused) {
   Random random(3);
   const Tensor codes = random_tensor(Type::u4, {3, 100}, random);
@@ -103,6 +111,7 @@ TEST(Quantised, ShapesThatDoNotFitAreRefused) {
   EXPECT_EQ(scaled({3, 5}), 20U);
   EXPECT_EQ(scaled({3, 7}), 16U);
   EXPECT_EQ(scaled({3, 4}, 32), 32U);
+  EXPECT_THAT([&] { scaled({3, 4}); }, Refuses("may have the size 25 or 32"));
   EXPECT_THAT([&] { scaled({4, 5}); }, Refuses("must have (3, groups)"));
   EXPECT_THAT([&] { scaled({3, 6}); }, Refuses("do not make 6 groups"));
   EXPECT_THAT([&] { scaled({3, 101}); }, Refuses("do not make 101 groups"));

@@ -23,11 +23,9 @@ void store_code(uint8_t* block, const std::array<Piece, 2>& pieces, uint32_t cod
 // The codes of a block type or of an element type, as the numbers that they stand for.
 class Alphabet {
  public:
-  explicit Alphabet(const Quantisation& form) : form_(form), layout_(form.block()) {}
+  explicit Alphabet(const Quantisation& form) : form_(form), layout_(form.block()), reader_{form} {}
 
-  [[nodiscard]] double level(uint32_t code) const {
-    return layout_ != nullptr ? layout_->level(code) : decode(form_.codes, code);
-  }
+  [[nodiscard]] double level(uint32_t code) const { return reader_.level(code); }
   [[nodiscard]] double zero() const {
     return layout_ != nullptr ? layout_->codes.zero : form_.constant_zero;
   }
@@ -57,6 +55,7 @@ class Alphabet {
  private:
   const Quantisation& form_;
   const BlockLayout* layout_;
+  Quantised reader_;
 };
 
 double span_of(const Quantisation& form, const Richness& rich) {
@@ -91,7 +90,7 @@ class Maker {
         is_exact_(data_ == Data::exact && floats_),
         is_hot_(data_ == (side == 0 ? Data::onehot_a : Data::onehot_b) ||
                 (data_ == Data::scalars && side == 0)),
-        format_(format_of(form_.scale_type())),
+        format_(format_of(form_.block() != nullptr ? form_.codes : form_.scale_type())),
         typical_(binade(form_.largest_multiple() / (form_.has_offset() ? 4 : 2))) {
     if (is_exact_) rich_ = floats_->richness(side);
     // The top of an 8-bit float's range is far from its usual values.
@@ -168,7 +167,7 @@ class Maker {
       store_word<uint16_t>(block + fields.d, 0, encode(Type::f16, d));
     } else {
       // It has no sign and no zero, so there the codes are cleared.
-      block[0] = d == 0 ? 0 : uint8_t(std::max(0, std::ilogb(d) + 128));
+      block[0] = d == 0 ? 0 : uint8_t(std::clamp(std::ilogb(d), -128, 126) + 128);
       if (d == 0) return;
     }
     if (fields.has_minimum()) {

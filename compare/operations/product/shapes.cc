@@ -141,6 +141,7 @@ void count_in_blocks(const Contract& contract, std::vector<Draft>& drafts) {
     unit = std::max(unit, int64_t(spec.unit()));
     if (spec.quantisation) step = std::max({step, unit, int64_t(spec.quantisation->group)});
   }
+  if (step > 1024) step = unit;  // Only the longest sums have two such groups.
   for (Draft& draft : drafts) {
     int64_t& k = draft.sizes[2];
     if (unit == 1 && (&draft - drafts.data()) % 2 == 0) continue;  // A last group may be partial.
