@@ -28,7 +28,7 @@ INLINE Product fused(Product p, global const float* bias) {
 }
 
 #if WIDTH == 4
-#include "register_tiles.h"
+#include "plain_tiles.h"
 #else
 #include "panels.h"
 #endif

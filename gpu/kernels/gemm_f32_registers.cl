@@ -1,4 +1,4 @@
 // General f32 GEMM for GPUs.
 typedef float Input;
 #include "gemm_product.h"
-#include "register_tiles.h"
+#include "plain_tiles.h"

@@ -6,27 +6,30 @@
 
 typedef struct {
   Factor a, b;
+#ifdef FIELD_PARAMETERS
+  Fields b_fields;  // Where B is quantised, these take the place of b.data.
+#endif
   int m, n, k;
-  float alpha, beta;
+  Sum alpha, beta;
   int has_bias;
-  global const float* bias;  // One value a column.
+  global const Sum* bias;  // One value a column.
   int has_relu;
-  global float* c;
+  global Sum* c;
   int c_row_step, c_col_step;
   int c_aligned;  // Whether each row of C is whole, aligned vectors.
 } Product;
 
-INLINE global float* address_in_c(Product p, int row, int col) {
+INLINE global Sum* address_in_c(Product p, int row, int col) {
   return p.c + (size_t)row * p.c_row_step + (size_t)col * p.c_col_step;
 }
 
 // Turns a finished sum into an element of C. With beta = 0, C is not read.
-INLINE void store_one(Product p, int row, int col, float sum) {
-  global float* out = address_in_c(p, row, col);
-  float value = p.alpha * sum;
+INLINE void store_one(Product p, int row, int col, Sum sum) {
+  global Sum* out = address_in_c(p, row, col);
+  Sum value = p.alpha * sum;
   if (p.beta != 0) value += p.beta * *out;
   if (p.has_bias) value += p.bias[col];
-  *out = p.has_relu ? fmax(value, 0.0f) : value;
+  *out = p.has_relu ? POSITIVE_PART(value) : value;
 }
 
 // The same for WIDTH columns from `col`, a multiple of WIDTH. Those past an edge are left out.
@@ -37,10 +40,10 @@ INLINE void store_vector(Product p, int row, int col, Vector sums) {
     Vector values = p.alpha * sums;
     if (p.beta != 0) values += p.beta * *out;
     if (p.has_bias) values += WIDE(vload)(0, p.bias + col);
-    *out = p.has_relu ? fmax(values, 0.0f) : values;
+    *out = p.has_relu ? POSITIVE_PART(values) : values;
     return;
   }
-  float lanes[WIDTH];
+  Sum lanes[WIDTH];
   WIDE(vstore)(sums, 0, lanes);
   UNROLL for (int i = 0; i < WIDTH; ++i) {
     if (col + i < p.n) store_one(p, row, col + i, lanes[i]);

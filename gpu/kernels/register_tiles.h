@@ -1,84 +1,59 @@
-// The f32 product for GPUs. A work-group of ITEMS items makes a tile of C, and each item keeps a
+// The product for GPUs. A work-group of ITEMS items makes a tile of C, and each item keeps a
 // block of it in registers. Slabs of A and B pass through two buffers in local memory: one is
 // multiplied while the next is on its way from global memory.
 //
-// The including file defines PRODUCT_PARAMETERS and PRODUCT.
+// The including file defines PRODUCT_PARAMETERS and PRODUCT, and how slabs travel: `fetch` reads
+// an item's share of them into a Fetched, and `stash` writes that to a buffer, with a barrier.
 #pragma once
 
 #include "slab.h"
 #include "tiling.h"
 
-typedef struct {
-  int rows, cols, depth;
-  int item_rows, item_cols;  // 4 or 8.
-} Tile;
-
 #define MAX_ITEM_SIDE 8
-#define BUFFER_FLOATS(rows, cols, depth) (SLAB_FLOATS(rows, depth) + SLAB_FLOATS(cols, depth))
-
-// What one item carries of the next two slabs.
-typedef struct {
-  Stored a[MAX_QUADS], b[MAX_QUADS];
-} Fetched;
+#define BUFFER_SIZE(rows, cols, depth) (SLAB_SIZE(rows, depth) + SLAB_SIZE(cols, depth))
 
 // One term of an item's rows of A and columns of B.
 typedef struct {
-  float4 a[MAX_ITEM_SIDE / 4], b[MAX_ITEM_SIDE / 4];
+  Sum4 a[MAX_ITEM_SIDE / 4], b[MAX_ITEM_SIDE / 4];
 } Term;
-
-INLINE void fetch(Product p, Tile tile, int2 first, int start, int end, Fetched* next) {
-  if (p.a.aligned && p.b.aligned && start + tile.depth <= end) {
-    fetch_whole_slab(p.a, tile.rows, tile.depth, first.x, start, next->a);
-    fetch_whole_slab(p.b, tile.cols, tile.depth, first.y, start, next->b);
-  } else {
-    fetch_ragged_slab(p.a, tile.rows, tile.depth, first.x, start, end, next->a);
-    fetch_ragged_slab(p.b, tile.cols, tile.depth, first.y, start, end, next->b);
-  }
-}
-
-INLINE void stash(Product p, Tile tile, const Fetched* next, local float* buffer) {
-  stash_slab(p.a, tile.rows, tile.depth, next->a, buffer);
-  stash_slab(p.b, tile.cols, tile.depth, next->b, buffer + SLAB_FLOATS(tile.rows, tile.depth));
-  barrier(CLK_LOCAL_MEM_FENCE);
-}
 
 // An item's `count` lines come in fours, spread evenly over the tile's `lines` from `own` on.
 INLINE int line_of_item(int lines, int count, int own, int i) {
   return own + i / 4 * (lines / count * 4) + i % 4;
 }
 
-INLINE void read_lines(local const float* slab, int lines, int depth, int count, int own, int term,
-                       float4* values) {
+INLINE void read_lines(local const Sum* slab, int lines, int depth, int count, int own, int term,
+                       Sum4* values) {
   UNROLL for (int i = 0; i < count / 4; ++i) {
     const int line = line_of_item(lines, count, own, i * 4);
-    values[i] = *(local const float4*)(slab + slab_index(lines, depth, line, term));
+    values[i] = *(local const Sum4*)(slab + slab_index(lines, depth, line, term));
   }
 }
 
-INLINE void read_term(Tile tile, local const float* buffer, int2 own, int term, Term* values) {
-  local const float* b_slab = buffer + SLAB_FLOATS(tile.rows, tile.depth);
+INLINE void read_term(Tile tile, local const Sum* buffer, int2 own, int term, Term* values) {
+  local const Sum* b_slab = buffer + SLAB_SIZE(tile.rows, tile.depth);
   read_lines(buffer, tile.rows, tile.depth, tile.item_rows, own.x, term, values->a);
   read_lines(b_slab, tile.cols, tile.depth, tile.item_cols, own.y, term, values->b);
 }
 
 INLINE void add_outer_product(Tile tile, const Term* values,
-                              float4 sums[MAX_ITEM_SIDE][MAX_ITEM_SIDE / 4]) {
+                              Sum4 sums[MAX_ITEM_SIDE][MAX_ITEM_SIDE / 4]) {
   UNROLL for (int i = 0; i < tile.item_rows; ++i) {
-    const float4 quad = values->a[i / 4];
-    const float a = i % 4 == 0 ? quad.x : i % 4 == 1 ? quad.y : i % 4 == 2 ? quad.z : quad.w;
+    const Sum4 quad = values->a[i / 4];
+    const Sum a = i % 4 == 0 ? quad.x : i % 4 == 1 ? quad.y : i % 4 == 2 ? quad.z : quad.w;
     UNROLL for (int j = 0; j < tile.item_cols / 4; ++j) sums[i][j] += a * values->b[j];
   }
 }
 
-INLINE void multiply_tile(Product p, Tile tile, global float* partials, int span,
-                          local float* buffers) {
+INLINE void multiply_tile(Product p, Tile tile, global Sum* partials, int span,
+                          local Sum* buffers) {
   const int2 first = tile_origin(p, tile.rows, tile.cols);
   const int begin = get_group_id(1) * span, end = min(begin + span, p.k);
   // Each four neighbouring items form a 2 x 2 square, whose reads of local memory merge in pairs.
   const uint item = get_local_id(0), across = tile.cols / tile.item_cols;
   const int2 own = (int2)(item / (2 * across) * 2 + item % 2, item / 2 % across) * 4;
 
-  float4 sums[MAX_ITEM_SIDE][MAX_ITEM_SIDE / 4];
+  Sum4 sums[MAX_ITEM_SIDE][MAX_ITEM_SIDE / 4];
   UNROLL for (int i = 0; i < tile.item_rows; ++i) {
     UNROLL for (int j = 0; j < tile.item_cols / 4; ++j) sums[i][j] = 0;
   }
@@ -93,7 +68,7 @@ INLINE void multiply_tile(Product p, Tile tile, global float* partials, int span
     UNROLL for (int term = 0; term < tile.depth; ++term) {
       // Each term is read a step before it is used, so the buffers swap before the last.
       if (term == tile.depth - 1) {
-        buffer = BUFFER_FLOATS(tile.rows, tile.cols, tile.depth) - buffer;
+        buffer = BUFFER_SIZE(tile.rows, tile.cols, tile.depth) - buffer;
         stash(p, tile, &next, buffers + buffer);
       }
       read_term(tile, buffers + buffer, own, (term + 1) % tile.depth, &values[(term + 1) % 2]);
@@ -114,28 +89,28 @@ INLINE void multiply_tile(Product p, Tile tile, global float* partials, int span
 #define LARGE_COLS (ITEMS * 64 / LARGE_ROWS)
 
 KERNEL(ITEMS, 1)
-void large_tiles(PRODUCT_PARAMETERS, global float* partials, int span) {
-  local float4 buffers[2 * BUFFER_FLOATS(LARGE_ROWS, LARGE_COLS, LARGE_DEPTH) / 4];
+void large_tiles(PRODUCT_PARAMETERS, global Sum* partials, int span) {
+  local Sum4 buffers[2 * BUFFER_SIZE(LARGE_ROWS, LARGE_COLS, LARGE_DEPTH) / 4];
   const Tile tile = {LARGE_ROWS, LARGE_COLS, LARGE_DEPTH, 8, 8};
-  multiply_tile(PRODUCT, tile, partials, span, (local float*)buffers);
+  multiply_tile(PRODUCT, tile, partials, span, (local Sum*)buffers);
 }
 
 // 4 x 4 outputs an item, in a tile with SMALL_ROWS rows, or with THIN rows or columns.
 #define SMALL_COLS (ITEMS * 16 / SMALL_ROWS)
 #define LONG (ITEMS * 16 / THIN)
-#define SMALL_FLOATS BUFFER_FLOATS(SMALL_ROWS, SMALL_COLS, SMALL_DEPTH)
-#define THIN_FLOATS BUFFER_FLOATS(THIN, LONG, THIN_DEPTH)
+#define SMALL_SIZE BUFFER_SIZE(SMALL_ROWS, SMALL_COLS, SMALL_DEPTH)
+#define THIN_SIZE BUFFER_SIZE(THIN, LONG, THIN_DEPTH)
 
 KERNEL(ITEMS, 1)
-void small_tiles(PRODUCT_PARAMETERS, global float* partials, int span, int tile_rows) {
-  local float4 buffers[2 * (SMALL_FLOATS > THIN_FLOATS ? SMALL_FLOATS : THIN_FLOATS) / 4];
+void small_tiles(PRODUCT_PARAMETERS, global Sum* partials, int span, int tile_rows) {
+  local Sum4 buffers[2 * (SMALL_SIZE > THIN_SIZE ? SMALL_SIZE : THIN_SIZE) / 4];
   const Tile wide = {THIN, LONG, THIN_DEPTH, 4, 4}, tall = {LONG, THIN, THIN_DEPTH, 4, 4};
   const Tile small = {SMALL_ROWS, SMALL_COLS, SMALL_DEPTH, 4, 4};
   if (tile_rows == THIN) {
-    multiply_tile(PRODUCT, wide, partials, span, (local float*)buffers);
+    multiply_tile(PRODUCT, wide, partials, span, (local Sum*)buffers);
   } else if (tile_rows == LONG) {
-    multiply_tile(PRODUCT, tall, partials, span, (local float*)buffers);
+    multiply_tile(PRODUCT, tall, partials, span, (local Sum*)buffers);
   } else {
-    multiply_tile(PRODUCT, small, partials, span, (local float*)buffers);
+    multiply_tile(PRODUCT, small, partials, span, (local Sum*)buffers);
   }
 }

@@ -1,12 +1,18 @@
 // A slab is `lines` lines of a factor by `depth` terms. A work-group of ITEMS items fetches it into
 // registers, in quads of four neighbouring elements, and later stashes it in local memory as
-// floats.
+// Sums.
 #pragma once
 
 #include "factor.h"
 
 #define MAX_QUADS 8
-#define SLAB_FLOATS(lines, depth) ((lines) * (depth) + 32)
+#define SLAB_SIZE(lines, depth) ((lines) * (depth) + 32)
+
+// The shape of a work-group's share of C, and the depth of its slabs.
+typedef struct {
+  int rows, cols, depth;
+  int item_rows, item_cols;  // 4 or 8.
+} Tile;
 
 // In local memory each term's lines lie side by side. Every four terms shift the slab along, so
 // that items which transpose into it write to different banks.
@@ -36,8 +42,9 @@ INLINE void fetch_whole_slab(Factor factor, int lines, int depth, int first_line
   if (is_spare_item(lines, depth)) return;
   UNROLL for (int i = 0; i < quads_per_item(lines, depth); ++i) {
     const int2 place = place_in_slab(factor, lines, depth, i);
-    const size_t index = index_of(factor, min(first_line + place.x, last_line), place.y);
-    quads[i] = load_vector(factor, index + index_of(factor, 0, start), true);
+    const int line = min(first_line + place.x, last_line);
+    const size_t index = index_of(factor, line, place.y);
+    quads[i] = load_vector(for_line(factor, line), index + index_of(factor, 0, start), true);
   }
 }
 
@@ -50,24 +57,28 @@ INLINE void fetch_ragged_slab(Factor factor, int lines, int depth, int first_lin
     const int lines_left = factor.lines - place.x, terms_left = end - place.y;
     const int count = factor.terms_adjacent ? (lines_left > 0 ? terms_left : 0)
                                             : (terms_left > 0 ? lines_left : 0);
-    quads[i] = load_part(factor, index_of(factor, place.x, place.y), count);
+    quads[i] = load_part(for_line(factor, place.x), index_of(factor, place.x, place.y), count);
   }
 }
 
-INLINE void stash_slab(Factor factor, int lines, int depth, const Stored* quads,
-                       local float* slab) {
+// Writes four neighbouring terms of one line.
+INLINE void stash_terms(Sum4 values, int lines, local Sum* target) {
+  target[0] = values.x;
+  target[lines] = values.y;
+  target[2 * lines] = values.z;
+  target[3 * lines] = values.w;
+}
+
+INLINE void stash_slab(Factor factor, int lines, int depth, const Stored* quads, local Sum* slab) {
   if (is_spare_item(lines, depth)) return;
   UNROLL for (int i = 0; i < quads_per_item(lines, depth); ++i) {
     const int2 place = place_in_slab(factor, lines, depth, i);
-    const float4 values = widen(factor, quads[i]);
-    local float* target = slab + slab_index(lines, depth, place.x, place.y);
+    const Sum4 values = widen(factor, quads[i]);
+    local Sum* target = slab + slab_index(lines, depth, place.x, place.y);
     if (factor.terms_adjacent) {
-      target[0] = values.x;
-      target[lines] = values.y;
-      target[2 * lines] = values.z;
-      target[3 * lines] = values.w;
+      stash_terms(values, lines, target);
     } else {
-      *(local float4*)target = values;
+      *(local Sum4*)target = values;
     }
   }
 }

@@ -17,7 +17,7 @@ INLINE int2 tile_origin(Product p, int rows, int cols) {
 }
 
 // The same product, but storing bare sums in this part's slice of `partials`.
-INLINE Product writing_to_partials(Product p, global float* partials) {
+INLINE Product writing_to_partials(Product p, global Sum* partials) {
   p.c_row_step = ceildiv(p.n, WIDTH) * WIDTH;
   p.c_col_step = 1;
   p.c = partials + (get_group_id(2) * get_num_groups(1) + get_group_id(1)) * p.m * p.c_row_step;

@@ -30,6 +30,8 @@ TINY = [
     "expand/c=8/w=5/n_times=2/c_times=2/data=special",
 ]
 
+QUANTISED_LAYERS = [f"fully_connected_{block}" for block in ("q4_0", "q8_0", "q4_k", "q6_k")]
+
 
 def kernels_that_passed(outcome):
     return {result["kernel"] for result in outcome.results if result["status"] == "pass"}
@@ -39,7 +41,7 @@ def test_the_quick_suite_passes():
     outcome = ulpscope("run", "--json", "run.json")
     assert outcome.code == 0, outcome.out
     assert outcome.statuses.count("pass") > 4000
-    assert len(kernels_that_passed(outcome)) >= 15
+    assert len(kernels_that_passed(outcome)) >= 20
     # A command is never wrapped, however long the path of the program is.
     lines = outcome.out.replace(shlex.quote(str(PROGRAM)), "ulpscope").splitlines()
     assert max(map(len, lines)) <= 100
@@ -50,6 +52,14 @@ def test_small_cases_pass_on_rusticl():
     outcome = ulpscope("run", *repeated("--case", TINY), "--json", "run.json", env=RUSTICL)
     assert outcome.code == 0, outcome.out
     assert len(kernels_that_passed(outcome)) >= 15
+
+
+def test_q8_0_and_q4_k_layers_pass_on_rusticl():
+    # The other two meet that driver's fault with padded structs, which docs/drivers.md describes.
+    kernels = repeated("--kernel", ["fully_connected_q8_0", "fully_connected_q4_k"])
+    case = "fully_connected/batch=9/inputs=512/outputs=3/data=exact"
+    outcome = ulpscope("run", *kernels, "--case", case, "--json", "run.json", env=RUSTICL)
+    assert outcome.statuses == ["pass"] * 2, outcome.out
 
 
 OCLGRIND = {
@@ -63,8 +73,27 @@ needs_oclgrind = pytest.mark.skipif(not shutil.which("oclgrind"), reason="Oclgri
 def test_they_are_clean_under_oclgrind():
     outcome = ulpscope("run", *repeated("--case", TINY), "--json", "run.json", env=OCLGRIND)
     assert outcome.code == 0, outcome.out
-    assert {"gemm_f32_tuned", "gemm_f32_tuned:gpu"} < kernels_that_passed(outcome)
-    assert len(kernels_that_passed(outcome)) >= 23
+    assert {"gemm_f32_tuned", "gemm_f32_tuned:gpu", "gemm_i8:gpu"} < kernels_that_passed(outcome)
+    assert len(kernels_that_passed(outcome)) >= 25
+
+
+def assert_clean_under_oclgrind(kernels, shapes):
+    cases = [f"fully_connected/batch={m}/inputs={k}/outputs={n}/data=exact" for m, k, n in shapes]
+    arguments = [*repeated("--kernel", [f"{k}:gpu" for k in kernels]), *repeated("--case", cases)]
+    outcome = ulpscope("run", *arguments, "--json", "run.json", env=OCLGRIND)
+    assert outcome.statuses == ["pass"] * (len(kernels) * len(cases)), outcome.out
+
+
+@needs_oclgrind
+def test_each_block_type_is_decoded_for_gpus():
+    assert_clean_under_oclgrind(QUANTISED_LAYERS, [(1, 512, 9), (17, 256, 17)])
+
+
+@needs_oclgrind
+def test_each_path_of_a_quantised_layer_for_gpus():
+    # Several pieces an item; few rows; wide tiles with a split k; tall tiles; large tiles.
+    shapes = [(1, 2080, 3), (3, 96, 9), (9, 288, 19), (17, 32, 5), (33, 32, 65)]
+    assert_clean_under_oclgrind(["fully_connected_q4_0"], shapes)
 
 
 @needs_oclgrind
