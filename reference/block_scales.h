@@ -16,13 +16,13 @@ struct BlockScales {
 
   [[nodiscard]] constexpr bool has_minimum() const { return m != bytes; }
 
-  // The scale and the minimum that the block stores.
-  [[nodiscard]] Scales of_block(const uint8_t* block) const {
-    const auto half = [&](size_t at) {
-      return decode(Type::f16, load_word<uint16_t>(block + at, 0));
-    };
-    return {d == bytes ? power_of_two(block[0] - 128) : half(d), double(layout.codes.zero),
-            has_minimum() ? half(m) : 0};
+  // The scale and the minimum that the block stores. `decode_half` takes their bits.
+  template <class Decode>
+  [[nodiscard]] Scales of_block(const uint8_t* block, const Decode& decode_half) const {
+    return {
+        d == bytes ? power_of_two(block[0] - 128) : decode_half(load_word<uint16_t>(block + d, 0)),
+        double(layout.codes.zero),
+        has_minimum() ? decode_half(load_word<uint16_t>(block + m, 0)) : 0};
   }
 
   [[nodiscard]] Scales of_group(const uint8_t* block, Scales whole, size_t group) const {

@@ -68,7 +68,7 @@ Blocking choose_blocking(const MatrixView& a, const MatrixView& b, size_t bytes,
     plan.width = in_l2 / plan.step;
   } else if (simd::has_contiguous_columns(b)) {
     // A stays in L2 while small blocks of B pass through L1, in their order in memory.
-    plan.step = 64;
+    plan.step = b.window ? 128 : 64;  // Each run of a quantised line has a cost of its own.
     plan.turn = plan.depth = even_piece(k, in_l2 / m, plan.step);
     plan.width = plan.tile_cols;
     plan.b_ahead = simd::stream_distance(b.type);

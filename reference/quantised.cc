@@ -91,7 +91,9 @@ double Quantised::level(uint32_t code) const {
 
 Scales Quantised::stored_scales(size_t line, size_t group) const {
   if (const BlockLayout* layout = form.block()) {
-    return block_scales(layout->type).of_block(block(line, group * layout->group));
+    return block_scales(layout->type)
+        .of_block(block(line, group * layout->group),
+                  [](uint16_t bits) { return decode(Type::f16, bits); });
   }
   const auto [row, col] = place(line, group, groups());
   return {scales.empty() ? 1 : scales.matrix().at(row, col),

@@ -55,8 +55,17 @@ HWY_INLINE Vector<float> load_levels(const uint8_t* block, size_t i) {
   }
 }
 
+// A call to `decode` would spill every vector.
+struct HalfDecoder {
+  double operator()(uint16_t bits) const {
+    return hn::GetLane(
+        hn::BitCast(kFloats, decode_vector<Type::f16>(hn::Set(StoredTag<Type::f16>(), bits))));
+  }
+};
+
 template <size_t kRow>
-void decode_row(const uint8_t* blocks, size_t first, Reading reading, std::span<double> values) {
+HWY_FLATTEN void decode_row(const uint8_t* blocks, size_t first, Reading reading,
+                            std::span<double> values) {
   constexpr const BlockScales& kScales = kBlockScales[kRow];
   constexpr size_t kElements = kScales.layout.elements, kGroup = kScales.layout.group;
   const Bits kept = splat(reading == Reading::magnitude ? ~0U >> 1 : ~0U);
@@ -65,7 +74,7 @@ void decode_row(const uint8_t* blocks, size_t first, Reading reading, std::span<
   for (size_t t = first; t < end;) {
     const uint8_t* const block = blocks + t / kElements * kScales.bytes;
     prefetch(block + 512);
-    const Scales stored = kScales.of_block(block);
+    const Scales stored = kScales.of_block(block, HalfDecoder());
     do {
       const Scales own =
           kScales.of_group(block, stored, t % kElements / kGroup).for_reading(reading);
