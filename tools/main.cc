@@ -27,14 +27,17 @@ void add_option(CLI::App& app, const Option& option) {
     } else if constexpr (std::is_same_v<T, std::optional<double>>) {
       return app.add_option_function<double>(
           option.name, [value](double x) { *value = x; }, option.help);
+    } else if constexpr (std::is_same_v<T, std::vector<std::string>>) {
+      CLI::Option* const repeated = app.add_option(option.name, *value, option.help);
+      // An option takes one value each time, as its help then shows, and leaves what follows to the
+      // positionals.
+      if (option.name.starts_with('-')) repeated->expected(1)->take_all()->allow_extra_args(false);
+      return repeated;
     } else {
       return app.add_option(option.name, *value, option.help);
     }
   };
-  CLI::Option* const added =
-      std::visit(add, option.value)->type_name(option.placeholder)->required(option.required);
-  // A repeated option takes one value each time, and leaves what follows to the positionals.
-  if (option.name.starts_with('-')) added->allow_extra_args(false);
+  std::visit(add, option.value)->type_name(option.placeholder)->required(option.required);
 }
 
 int dispatch(int argc, char** argv) {

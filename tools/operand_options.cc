@@ -33,7 +33,7 @@ std::vector<Option> OperandOptions::options() {
        {"--times", &times, "N,C,H,W", "expand: the factors"},
        {"--mode", &mode, "MODE", "expand: tile (the default) or repeat"},
        {"--type", &types, "OPERAND=TYPE",
-        "A type that a file cannot mark, as in weights=f16alt or weights=q4_0"},
+        "A type that a file cannot mark, as in weights=q4_0; once for each operand"},
        {"--scale", &scales, "OPERAND=FILE", "A factor's scales, for groups along k; or one number"},
        {"--zero", &zeros, "OPERAND=FILE", "Likewise what is taken off its codes first"},
        {"--group", &groups, "OPERAND=N", "The size of those groups, if the shapes leave a doubt"}});

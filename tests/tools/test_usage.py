@@ -221,3 +221,8 @@ def test_help_has_examples_and_the_manual_has_every_option():
         assert f"Examples:\n  ulpscope {subcommand}" in text
         options = set(re.findall(r"--[a-z-]+", text))
         assert "--help" in options and not [option for option in options if option not in manual]
+
+
+def test_help_shows_one_value_for_an_option_that_takes_one():
+    lines = ulpscope("compare", "--help").out.splitlines()
+    assert "OPERAND=TYPE  " in next(line for line in lines if line.startswith("  --type"))
