@@ -1,5 +1,7 @@
 #include "ulpscope/compare/opencl/desk.h"
 
+#include <malloc.h>
+
 #include <algorithm>
 
 #include "ulpscope/base/memory_limit.h"
@@ -71,6 +73,7 @@ void run_on_devices(const Plan& plan, std::span<const Kernel> kernels, Sessions&
       return !hooks.is_over() && is_small(kernels[task.kernel].contract, task.test);
     };
     run_plan(plan, crew, hooks, results);
+    malloc_trim(0);  // What each thread has freed would add to the peak.
   }
   run_plan(plan, stations, hooks, pool, results);
 }

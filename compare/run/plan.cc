@@ -13,6 +13,7 @@
 #include "ulpscope/compare/run/audit.h"
 #include "ulpscope/compare/suite/admission.h"
 #include "ulpscope/compare/suite/form_cases.h"
+#include "ulpscope/reference/parallel.h"
 
 namespace ulpscope {
 namespace {
@@ -65,15 +66,23 @@ Plan make_plan(std::vector<Implementation> kernels, const Selection& selection) 
   }
   Plan plan{.kernels = std::move(kernels), .seed = selection.seed, .shard = selection.shard};
   if (selection.cases.empty()) plan.suite = name(selection.suite);
+  const auto is_spared = [&](const Implementation& kernel) {
+    return selection.spares_forms && is_form_name(kernel.record.name);
+  };
+  std::vector<SuiteCases> suites(plan.kernels.size());
+  if (selection.cases.empty()) {
+    if (std::ranges::any_of(plan.kernels, is_spared)) plan.suite = kAllForms;
+    parallel_for(suites.size() > 1 ? make_thread_pool().get() : nullptr, suites.size(), 1,
+                 [&](size_t i, size_t) {
+                   const Contract& contract = plan.kernels[i].contract;
+                   suites[i] = is_spared(plan.kernels[i])
+                                   ? SuiteCases{form_cases(contract, selection.seed)}
+                                   : suite_cases(selection.suite, contract, selection.seed);
+                 });
+  }
   for (size_t number = 0; number < plan.kernels.size(); ++number) {
     const Implementation& kernel = plan.kernels[number];
-    SuiteCases own;
-    if (selection.cases.empty() && selection.spares_forms && is_form_name(kernel.record.name)) {
-      own.cases = form_cases(kernel.contract, selection.seed);
-      plan.suite = kAllForms;
-    } else if (selection.cases.empty()) {
-      own = suite_cases(selection.suite, kernel.contract, selection.seed);
-    }
+    SuiteCases own = std::move(suites[number]);
     std::unordered_set<std::string> seen;
     for (const Case& test : selection.cases) {
       if (test.op == kernel.contract.op && seen.insert(to_string(test)).second) {

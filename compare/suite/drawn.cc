@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <deque>
+#include <future>
 #include <mutex>
 
 #include "ulpscope/compare/problem/behaviour.h"
@@ -126,15 +127,20 @@ std::vector<Drawn> draw_shapes(Suite suite, const Contract& contract, std::span<
     question.trait_levels.push_back(trait.levels.size());
   }
   // The variants of a file, and most plain kernels, ask the same.
-  constexpr size_t kRemembered = 16;
+  constexpr size_t kRemembered = 32;
   static std::mutex mutex;
-  static std::deque<std::pair<Question, std::vector<Drawn>>> answers;
-  const std::lock_guard lock(mutex);
-  for (const auto& [asked, answer] : answers) {
-    if (asked == question) return answer;
+  static std::deque<std::pair<Question, std::shared_future<std::vector<Drawn>>>> answers;
+  std::unique_lock lock(mutex);
+  auto found = std::ranges::find(
+      answers, question, [](const auto& entry) -> auto& { return entry.first; });
+  if (found == answers.end()) {
+    if (answers.size() == kRemembered) answers.pop_front();
+    const auto draw = [contract, question] { return Drawing(contract, question).take(); };
+    found = answers.emplace(answers.end(), question, std::async(std::launch::deferred, draw));
   }
-  if (answers.size() == kRemembered) answers.pop_front();
-  return answers.emplace_back(question, Drawing(contract, question).take()).second;
+  const auto answer = found->second;
+  lock.unlock();
+  return answer.get();
 }
 
 }  // namespace ulpscope

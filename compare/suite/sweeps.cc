@@ -134,7 +134,7 @@ std::vector<Sizes> extremes(const Space& space, int64_t times, Random random) {
     sizes[next] = space.least(2)[next];
     for (int64_t size = unbounded[axis]; size > space.axes()[axis].largest; size /= 2) {
       sizes[axis] = (size + random[axis].between(256, 4096)) | 1;
-      if (space.cost(sizes) > 4 * space.cost(unbounded)) continue;
+      if (space.cost(sizes) > 2 * space.cost(unbounded)) continue;
       if (!raise(space, sizes, axis, 1, 1024)) continue;
       shapes.push_back(sizes);
       break;

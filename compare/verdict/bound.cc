@@ -160,6 +160,8 @@ Bound::Lines Bound::describe(const std::vector<Line>& lines, const MatrixView& o
   const double normal = kept_format(own.type, arithmetic_.claim).min_normal();
   const double widest = std::ldexp(1.0, kept_.precision) / span_of(alpha);
   Lines result;
+  for (auto* each : {&result.sum, &result.span, &result.slip, &result.quantum})
+    each->reserve(lines.size());
   for (const Line& line : lines) {
     // alpha may be folded into either factor.
     const double least =

@@ -59,7 +59,9 @@ FloatData::FloatData(const Recipe& recipe)
           kept_format(recipe.types[2], recipe.claim), kept_format(recipe.types[3], recipe.claim)},
       sums_(sum_format(recipe.claim)),
       output_(format_of(recipe.types[output_operand(recipe.op)])),
-      corner_(furthest_corner(recipe.activation)) {
+      corner_(furthest_corner(recipe.activation)),
+      favours_positive_(recipe.activation ? 1 : 0),
+      turns_{recipe.alpha < 0 ? 1U : 0U, 0} {
   plan_exact();
   plan_wide();
   plan_scales();
@@ -132,10 +134,11 @@ void FloatData::plan_quantised(double budget, double term) {
 
 // An activation may hide the negative outputs, so with one they are fewer, and never the first.
 double FloatData::line_sign(size_t side, uint32_t line) const {
-  const Random random = lines_[side][line];
-  if (!recipe_.activation) return random.sign();
-  const bool is_negative = line != 0 && (line == 1 || random.bits() % 4 == 0);
-  return is_negative != (side == 0 && recipe_.alpha < 0) ? -1 : 1;
+  const uint32_t bits = lines_[side][line].bits();
+  const auto is_rare = uint32_t(line != 0) & (uint32_t(line == 1) | uint32_t(bits % 4 == 0));
+  const uint32_t is_negative =
+      ((is_rare ^ turns_[side]) & favours_positive_) | (bits & 1 & ~favours_positive_);
+  return 1 - 2 * int32_t(is_negative);
 }
 
 // A clamp would hide nearly all outputs of a long sum. These bring them to either side of its
@@ -164,21 +167,22 @@ void FloatData::bring_near(double size) {
   scales_[1] = float(power_of_two(exponent - exponent / 2));
 }
 
+// It has no branch, so that loops over it vectorise.
 double FloatData::exact(size_t side, uint32_t line, uint32_t t) const {
   // For a narrow output or a clamp, the second half of the terms undoes the first, and small ones
   // remain.
-  const bool undoes = t >= mirror_ && t < 2 * mirror_;
-  const bool remains = cancels_ && t >= 2 * mirror_ && side == 1;
+  const bool undoes = t - mirror_ < mirror_;
+  const bool remains = (t >= 2 * mirror_) & (cancels_ & (side == 1));
   const uint32_t turned = t - mirror_ + mirror_ / 3;
-  const uint32_t source = !undoes ? t : turned < mirror_ ? turned : turned - mirror_;
+  const uint32_t source = undoes ? (turned < mirror_ ? turned : turned - mirror_) : t;
   const Random random = elements_[side][line][source];
-  const int32_t high = integers_[side].high;
-  const double size =
-      random.between(remains ? 1 : integers_[side].low, remains ? std::min(high, 4) : high);
+  const int32_t low = integers_[side].low, high = integers_[side].high, small = high < 4 ? high : 4;
+  const double size = random.between(remains ? 1 : low, remains ? small : high);
   // The terms of one output share a sign, though the values of one line do not. Factors of 1 would
   // all be alike, so they vary in sign instead.
-  const double sign = high == 1 ? random.sign() : line_sign(side, line) * shared_[source].sign();
-  return (undoes && side == 1 ? -size : size) * sign;
+  const double own = random.sign(), shared = line_sign(side, line) * shared_[source].sign();
+  const double alike = high == 1 ? 1 : 0, turn = undoes ? 1 - 2 * double(side) : 1;
+  return size * turn * (alike * own + (1 - alike) * shared);
 }
 
 // Each line has its own scale, and each k moves scale from one factor to the other. So values go
@@ -232,7 +236,6 @@ void FloatData::fill_factor(const FactorRun& run, std::span<float> values) const
 }
 
 HWY_INLINE void FloatData::fill_run(const FactorRun& run, std::span<float> values) const {
-  const FloatData self = *this;  // Stores to `values` cannot change a copy.
   const size_t side = run.side;
   const Random elements = elements_[side], lines = lines_[side], shared = shared_;
   const Format format = formats_[side];
@@ -240,8 +243,10 @@ HWY_INLINE void FloatData::fill_run(const FactorRun& run, std::span<float> value
   const auto each = [run, values](auto value) {
     const auto count = uint32_t(values.size());
     if (run.along_k) {
+#pragma omp simd
       for (uint32_t i = 0; i < count; ++i) values[i] = float(value(run.line, run.t + i));
     } else {
+#pragma omp simd
       for (uint32_t i = 0; i < count; ++i) values[i] = float(value(run.line + i, run.t));
     }
   };
@@ -251,10 +256,10 @@ HWY_INLINE void FloatData::fill_run(const FactorRun& run, std::span<float> value
   switch (recipe_.data) {
     case Data::exact:
       if (side != sparse_side_ || period_ == 1) {
-        return each([&](uint32_t line, uint32_t t) { return self.exact(side, line, t); });
+        return each([&](uint32_t line, uint32_t t) { return exact(side, line, t); });
       }
       return each([&](uint32_t line, uint32_t t) {
-        return (t + line + shared.bits() % k) % self.period_ == 0 ? self.exact(side, line, t) : 0;
+        return (t + line + shared.bits() % k) % period_ == 0 ? exact(side, line, t) : 0;
       });
     case Data::onehot_a:
     case Data::onehot_b:
@@ -290,9 +295,9 @@ HWY_INLINE void FloatData::fill_run(const FactorRun& run, std::span<float> value
       });
     case Data::wide:
       return each([&](uint32_t line, uint32_t t) {
-        const int32_t shift = shared[t].between(-self.shift_, self.shift_);
+        const int32_t shift = shared[t].between(-shift_, shift_);
         return significand(elements[line][t]) *
-               power_of_two(self.line_exponent(side, line) + (side == 0 ? shift : -shift));
+               power_of_two(line_exponent(side, line) + (side == 0 ? shift : -shift));
       });
     case Data::subnormal: {
       // Lines are subnormal, large enough to lift those back, or small enough for subnormal
@@ -310,7 +315,7 @@ HWY_INLINE void FloatData::fill_run(const FactorRun& run, std::span<float> value
       });
     }
     case Data::special:
-      return each([&](uint32_t line, uint32_t t) { return self.special(side, line, t); });
+      return each([&](uint32_t line, uint32_t t) { return special(side, line, t); });
     default:
       return each([=](uint32_t line, uint32_t t) { return elements[line][t].normal(); });
   }

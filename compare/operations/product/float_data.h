@@ -81,13 +81,14 @@ class FloatData {
   Richness richness_[2] = {};  // Of a quantised factor's.
   uint32_t period_ = 1;        // One in this many of a factor's values is not zero.
   size_t sparse_side_ = 0;
-  uint32_t mirror_ = 0;       // This many terms are cancelled by as many more.
-  bool cancels_ = false;      // Whether exact outputs must be small, though their sums are not.
-  double corner_;             // The furthest from zero that the activation bends.
-  float scales_[2] = {1, 1};  // Powers of two that bring outputs near it.
-  double typical_ = 0;        // An output's size without those.
-  Range exponents_[2] = {};   // Of wide data's lines.
-  int32_t shift_ = 0;         // How far a power of two may move from one factor to the other.
+  uint32_t mirror_ = 0;   // This many terms are cancelled by as many more.
+  bool cancels_ = false;  // Whether exact outputs must be small, though their sums are not.
+  double corner_;         // The furthest from zero that the activation bends.
+  uint32_t favours_positive_, turns_[2];  // Each is 1 or 0. A negative alpha turns A's lines.
+  float scales_[2] = {1, 1};              // Powers of two that bring outputs near it.
+  double typical_ = 0;                    // An output's size without those.
+  Range exponents_[2] = {};               // Of wide data's lines.
+  int32_t shift_ = 0;  // How far a power of two may move from one factor to the other.
 };
 
 }  // namespace ulpscope

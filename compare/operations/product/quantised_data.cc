@@ -114,7 +114,7 @@ class Maker {
     if (is_hot_) {
       std::ranges::fill(codes, alphabet_.nearest(zero));
       if (hot(line) - first < codes.size()) codes[hot(line) - first] = alphabet_.nearest(zero + 1);
-    } else {
+    } else if (!table_.empty() || is_exact_ || needs_zero() || is_float(form_.codes)) {
       for (uint32_t& code : codes) code = table_.empty() ? suited(code, zero) : table_[code];
     }
   }
@@ -152,10 +152,9 @@ class Maker {
     return encode(type, (has_sign ? random.sign() : 1) * (is_whole ? std::floor(size) : size));
   }
 
-  // Only some kinds of data need it.
   [[nodiscard]] double zero_at(uint32_t line, uint32_t t) const {
-    const bool matters = is_hot_ || data_ == Data::cancelling || data_ == Data::positive;
-    return form_.zero && matters ? decode(*form_.zero, zero(line, t / span_)) : form_.constant_zero;
+    return form_.zero && needs_zero() ? decode(*form_.zero, zero(line, t / span_))
+                                      : form_.constant_zero;
   }
 
   void fill_block(uint32_t line, uint32_t number, uint8_t* block) const {
@@ -189,6 +188,9 @@ class Maker {
   }
 
  private:
+  [[nodiscard]] bool needs_zero() const {
+    return is_hot_ || data_ == Data::cancelling || data_ == Data::positive;
+  }
   [[nodiscard]] uint32_t hot(uint32_t line) const { return hot_position(random_[5], line, k_); }
 
   // What this kind of data makes of a code that was drawn evenly.
@@ -258,11 +260,18 @@ Tensor make_groups(const Maker& maker, const Quantisation& form, const Shape& sh
     });
     return tensor;
   };
-  const Tensor codes = made(form.codes, shape, [&](uint32_t line, uint32_t t) {
-    uint32_t code = 0;
-    maker.fill_codes(line, t, maker.zero_at(line, t), {&code, 1});
-    return code;
-  });
+  const Tensor codes = make_tensor(form.codes, shape);
+  for_each_run(codes, pool,
+               [&](uint32_t tensor_row, uint32_t tensor_col, size_t index, size_t count) {
+                 const auto [row, col] = position_of(codes, is_k_last, tensor_row, tensor_col);
+                 uint32_t run[kRun];
+                 for (uint32_t i = 0, length = 1; i < count; i += length) {
+                   const uint32_t line = is_k_last ? row : col + i, t = is_k_last ? col + i : row;
+                   if (is_k_last) length = uint32_t(std::min(count - i, size - t % size));
+                   maker.fill_codes(line, t, maker.zero_at(line, t), {run + i, length});
+                 }
+                 store_run(codes, index, {run, count});
+               });
   const Tensor scales = made(form.scale, of_groups, [&](uint32_t line, uint32_t group) {
     return encode(*form.scale, maker.scale(line, group));
   });
