@@ -27,8 +27,9 @@ void quantise(Contract& contract, size_t operand, const Quantisation& form) {
   spec.type = form.values();
   spec.quantisation = form;
   const auto add = [&](std::string_view field, std::optional<Type> type) {
-    if (type && !field.empty())
+    if (type && !field.empty()) {
       contract.fields.push_back({operand, field, {*type, spec.column_major}});
+    }
   };
   add("scale", form.scale);
   add("zero", form.zero);

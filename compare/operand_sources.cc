@@ -34,10 +34,12 @@ std::optional<std::string> value_for(std::string_view wanted, std::span<const st
   std::optional<std::string> value;
   for (const std::string& text : texts) {
     const size_t equals = text.find('=');
-    if (equals == std::string::npos)
+    if (equals == std::string::npos) {
       throw Error(fmt::format("bad {} '{}'; give OPERAND={}", option, text, what));
-    if (known[index_of(known, text.substr(0, equals), "operand")] == wanted)
+    }
+    if (known[index_of(known, text.substr(0, equals), "operand")] == wanted) {
       value = text.substr(equals + 1);
+    }
   }
   return value;
 }

@@ -183,8 +183,9 @@ class Reader {
     const auto storage = Storage(choice_at(table, "storage", {"buffer", "image", "image1d"}));
     spec.image = storage == Storage::image;
     spec.image1d = storage == Storage::image1d;
-    if (table.contains("layout"))
+    if (table.contains("layout")) {
       spec.column_major = choice_at(table, "layout", {"row", "col"}) == 1;
+    }
     if (table.contains("index") || table.contains("count")) {
       Scope with_position = scope_;
       with_position.slots.insert({{"row", kRowSlot}, {"col", kColSlot}});

@@ -118,8 +118,9 @@ Tensor with_type(Tensor tensor, bool opaque, std::optional<Type> type) {
                     bits, bits == 8 ? "e4m3 or e5m2" : "bf16, f16 or f16alt"));
   }
   if (type && is_block(*type) && is_integer(tensor.type)) return from_blocks(tensor, *type);
-  if (!type || type == tensor.type)
+  if (!type || type == tensor.type) {
     return is_block(tensor.type) ? from_blocks(tensor, tensor.type) : tensor;
+  }
   if (is_integer(*type) && is_integer(tensor.type)) return repack(tensor, *type);
   if (tensor.type == Type::f32 && is_float(*type) && bit_width(*type) < 32) {
     if (const std::optional<Tensor> exact = narrow_exactly(tensor, *type)) return *exact;

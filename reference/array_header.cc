@@ -157,8 +157,9 @@ ArrayHeader parse_safetensors(std::string_view file, const std::optional<std::st
   Json tensors = parse_object(text);
   tensors.erase("__metadata__");
   std::vector<std::string_view> names;
-  for (auto entry = tensors.begin(); entry != tensors.end(); ++entry)
+  for (auto entry = tensors.begin(); entry != tensors.end(); ++entry) {
     names.emplace_back(entry.key());
+  }
   const Json& tensor = tensors[std::string(names[find_tensor(names, wanted)])];
   const auto& dtype = field(tensor, "dtype", &Json::is_string).get_ref<const std::string&>();
   ArrayHeader header = header_for(&Dtype::safetensors, dtype, tensor);

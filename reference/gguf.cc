@@ -47,8 +47,9 @@ class Cursor {
   std::string_view string() { return take(number<uint64_t>()); }
 
   void skip(uint32_t kind, size_t count, size_t depth = 0) {
-    if (kind >= std::size(kValueBytes))
+    if (kind >= std::size(kValueBytes)) {
       malformed(fmt::format("a value has the unknown type {}", kind));
+    }
     if (depth > kMaxNesting) throw Error("the header is nested too deeply");
     if (kValueBytes[kind] != 0) take(count, kValueBytes[kind]);
     for (size_t i = 0; i < count && kind == kString; ++i) string();
@@ -121,8 +122,9 @@ ArrayHeader parse_gguf(std::string_view file, const std::optional<std::string>& 
   cursor.take(4);
   const auto version = cursor.number<uint32_t>();
   if (version != 0 && version % 0x10000 == 0) throw Error("big-endian GGUF is not supported");
-  if (version != 2 && version != 3)
+  if (version != 2 && version != 3) {
     throw Error(fmt::format("GGUF version {} is not supported", version));
+  }
   const auto count = cursor.number<uint64_t>();
   const size_t alignment = read_metadata(cursor, cursor.number<uint64_t>());
   std::vector<std::string_view> names;

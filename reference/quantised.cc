@@ -148,8 +148,9 @@ void Quantised::read(const Window& from, std::span<double> values) const {
   const size_t t = is_k_last ? from.col : from.row % k;
   if (form.block() != nullptr) {
     if (is_along_k) return read_blocks(line, t, from.reading, values);
-    for (size_t i = 0; i < values.size(); ++i)
+    for (size_t i = 0; i < values.size(); ++i) {
       read_blocks(line + i, t, from.reading, {&values[i], 1});
+    }
     return;
   }
   read_stored(codes, from.row, from.col, down, values);
@@ -213,8 +214,9 @@ Tensor from_groups(const Tensor& codes, const Groups& groups, bool is_k_last) {
   shape[axis] = 1;
   // One number serves as many groups as the other has.
   for (const Tensor* given : {&groups.scales, &groups.zeros}) {
-    if (given->shape.size() == shape.size())
+    if (given->shape.size() == shape.size()) {
       shape[axis] = std::max(shape[axis], given->shape[axis]);
+    }
   }
   if (groups.size != 0 && shape[axis] == 1) shape[axis] = ceil_div(k, groups.size);
   const size_t count = shape[axis];
@@ -222,8 +224,9 @@ Tensor from_groups(const Tensor& codes, const Groups& groups, bool is_k_last) {
   const Tensor scales = fitted(groups.scales, shape, axis, "scales"),
                zeros = fitted(groups.zeros, shape, axis, "zeros");
   for (const Tensor* own : {&scales, &zeros}) {
-    if (own->empty() || (count <= k && own->shape[axis] == ceil_div(k, form.group_size(k))))
+    if (own->empty() || (count <= k && own->shape[axis] == ceil_div(k, form.group_size(k)))) {
       continue;
+    }
     throw Error(
         fmt::format("{} codes along k do not make {} groups{}", k, own->shape[axis],
                     groups.size == 0 ? "; give their size" : fmt::format(" of {}", groups.size)));

@@ -128,8 +128,9 @@ void pack_values(const MatrixView& from, const Block& block, const Panels<T>& to
         const size_t count = std::min(kRun, block.rows - row);
         for (size_t i = 0; i < kLanes; ++i) {
           if (col + i >= block.cols) std::fill_n(runs[i], count, 0);
-          if (col + i < block.cols)
+          if (col + i < block.cols) {
             lines.read_run(block.col + col + i, block.row + row, {runs[i], count});
+          }
         }
         T* out = start(row, col);
         for (size_t j = 0; j < count; ++j, out += to.width) {

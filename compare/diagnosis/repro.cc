@@ -40,8 +40,9 @@ std::string save_operand(const fs::path& folder, std::string_view operand, const
     options +=
         fmt::format(" --{1} {0}={0}.{1}.npy --type {0}.{1}={2}", operand, field, name(values.type));
   }
-  if (own.form.constant_zero != 0)
+  if (own.form.constant_zero != 0) {
     options += fmt::format(" --zero {}={}", operand, own.form.constant_zero);
+  }
   if (own.form.group != 0) options += fmt::format(" --group {}={}", operand, own.form.group);
   return options;
 }

@@ -31,8 +31,9 @@ inline void store_run(const Tensor& tensor, size_t first, std::span<const uint32
     return with_word(tensor.type,
                      [&]<class W>(W) { std::ranges::copy(bits, &tensor.as<W>()[first]); });
   }
-  for (size_t i = 0; i < bits.size(); ++i)
+  for (size_t i = 0; i < bits.size(); ++i) {
     store_bits(tensor.data(), tensor.type, first + i, bits[i]);
+  }
 }
 
 template <class Bits>

@@ -140,8 +140,9 @@ Cause Stage::origin(uint32_t bits) const {
   }
   for (size_t i = 0; i < job_.memories.size(); ++i) {
     const Memory& memory = job_.memories[i];
-    if (is_integer(memory.type) || !has_payload(bits, memory.type, poison_word(memory.type, i)))
+    if (is_integer(memory.type) || !has_payload(bits, memory.type, poison_word(memory.type, i))) {
       continue;
+    }
     const std::string& name = memory.name;
     if (memory.input) return {Fault::read_outside, {name}};
     return i == output_ && contract_.op->has_scalars ? Cause{Fault::c_read}

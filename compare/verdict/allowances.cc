@@ -78,8 +78,9 @@ double sum_in_f22(const Terms& terms) {
   for (size_t first = 0; first < terms.size(); first += kBlock) {
     const size_t end = std::min(first + kBlock, terms.size());
     double largest = binade(sum);
-    for (size_t t = first; t < end; ++t)
+    for (size_t t = first; t < end; ++t) {
       largest = std::max(largest, binade(terms.a[t]) * binade(terms.b[t]));
+    }
     if (largest == 0) continue;
     const double step = std::ldexp(2 * largest, -kF22.precision);
     double steps = std::trunc(sum / step);

@@ -160,8 +160,9 @@ Bound::Lines Bound::describe(const std::vector<Line>& lines, const MatrixView& o
   const double normal = kept_format(own.type, arithmetic_.claim).min_normal();
   const double widest = std::ldexp(1.0, kept_.precision) / span_of(alpha);
   Lines result;
-  for (auto* each : {&result.sum, &result.span, &result.slip, &result.quantum})
+  for (auto* each : {&result.sum, &result.span, &result.slip, &result.quantum}) {
     each->reserve(lines.size());
+  }
   for (const Line& line : lines) {
     // alpha may be folded into either factor.
     const double least =
@@ -349,8 +350,9 @@ Excuse Bound::excuse_sum(size_t row, size_t col, double got) const {
 
   if (claim().finite && meets_specials) return Excuse::granted;
   // With sums taken apart, an infinity may meet its opposite.
-  if (product_.is_quantised() && !(a.finite && b.finite) && !std::isfinite(got))
+  if (product_.is_quantised() && !(a.finite && b.finite) && !std::isfinite(got)) {
     return Excuse::granted;
+  }
   // BLAS lets alpha = 0 leave A and B unread, and f16alt cannot hold what is expected.
   if (meets_specials && (alpha == 0 || !output_.has_specials)) return Excuse::granted;
   // Rounding toward zero overflows to a finite number, after which anything may follow.

@@ -51,8 +51,9 @@ void add_group(Order order, const Group& g, float (&sums)[2]) {
   float products = 0, plain = 0;
   for (size_t i = 0; i < g.x.size(); ++i) {
     const auto x = float(g.x[i]);
-    if (order == Order::dequantise_first)
+    if (order == Order::dequantise_first) {
       sums[0] += x * (g.scale * (g.levels[i] - g.zero) + g.minimum);
+    }
     products += order == Order::scale_each_sum ? x * (g.levels[i] - g.zero)
                 : order == Order::shifted      ? x / 4096 * (g.levels[i] * 4096)
                                                : x * g.levels[i];
@@ -86,8 +87,9 @@ Tensor compute(const Operands& operands, Order order, Type output = Type::f32,
                   float(scales.scale),
                   float(scales.zero),
                   float(scales.minimum)};
-      for (size_t t = 0; t < group.x.size(); ++t)
+      for (size_t t = 0; t < group.x.size(); ++t) {
         group.levels.push_back(float(b.level(b.code(line, first + t))));
+      }
       if (damage) damage(group, b, line, number);
       add_group(order, group, sums);
     }
@@ -112,8 +114,9 @@ TEST(Quantised, UsualFormsNeverFailAndGarbageNeverPasses) {
     recipe.has_bias = random[5].between(0, 3) == 0;
     recipe.types = {pick(random[6], {Type::f32, Type::f32, Type::f16}), Type::f32, Type::f32,
                     pick(random[7], {Type::f32, Type::f32, Type::f16, Type::bf16})};
-    if (random[8].between(0, 5) == 0)
+    if (random[8].between(0, 5) == 0) {
       recipe.activation = parse_activation(pick(random[9], {"relu", "relu6"}));
+    }
     const auto order = Order(random[10].between(0, 4));
     const Problem problem = solve(generate(recipe, nullptr), nullptr);
     const Tensor got = compute(problem.operands, order, recipe.types[3]);
@@ -167,8 +170,9 @@ TEST(Quantised, WeightsMayBeRoundedToHalfWhereThatIsClaimed) {
     const Operands operands = generate(recipe, nullptr);
     const Tensor got = round_to(reference_result(operands, nullptr), Type::f16, nullptr),
                  wide = make_tensor(Type::f32, got.shape);
-    for (size_t i = 0; i < got.count(); ++i)
+    for (size_t i = 0; i < got.count(); ++i) {
       wide.as<float>()[i] = float(got.matrix().at(i / 64, i % 64));
+    }
     EXPECT_TRUE(check(operands, wide, {.claim = recipe.claim}).passed()) << describe(form);
   }
 }
@@ -183,8 +187,9 @@ TEST(Quantised, NarrowClaimsExcuseNoNanAndNoLostScale) {
     const Operands operands = generate(recipe_for(form, Data::normal, 4, 8, 512), nullptr);
     // As in real models, most of these scales are then subnormal.
     const Tensor& blocks = operands.tensors[1].quantised->codes;
-    for (size_t i = 208; form.codes == Type::q6_k && i < blocks.count(); i += 210)
+    for (size_t i = 208; form.codes == Type::q6_k && i < blocks.count(); i += 210) {
       blocks.as<uint8_t>()[i + 1] = 0;
+    }
     for (const Claim& claim : claims) {
       const Tensor got = compute(operands, Order::dequantise_first);
       EXPECT_TRUE(check(operands, got, {.claim = claim}).passed())

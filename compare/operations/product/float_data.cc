@@ -220,8 +220,9 @@ double FloatData::special(size_t side, uint32_t line, uint32_t t) const {
   const Random random = elements_[side][line][t];
   const uint32_t kind = (line + lines_[side][k_].bits()) % 8;
   if (kind == 0 && (random.bits() & 2) != 0) return 0 * random.sign();
-  if (kind == 1 && formats_[side].ends_in_nan && t == hot_position(lines_[side], line / 2, k_))
+  if (kind == 1 && formats_[side].ends_in_nan && t == hot_position(lines_[side], line / 2, k_)) {
     return NAN;
+  }
   if (kind % 2 == 0 || kind == 7 || !formats_[side].has_specials ||
       t != hot_position(lines_[side], line / 2, k_)) {
     return significand(random);

@@ -99,8 +99,9 @@ class Maker {
          ++code) {
       table_.push_back(suited(code, alphabet_.zero()));
     }
-    for (size_t i = 0; form_.block() != nullptr && i < span_; ++i)
+    for (size_t i = 0; form_.block() != nullptr && i < span_; ++i) {
       pieces_.push_back(form_.block()->codes.pieces(i));
+    }
   }
 
   // Any run of as many lines as there are codes has each code at each place. `zero` is the group's.
@@ -196,8 +197,9 @@ class Maker {
   // What this kind of data makes of a code that was drawn evenly.
   [[nodiscard]] uint32_t suited(uint32_t code, double zero) const {
     if (is_exact_) return alphabet_.narrowed(code, rich_.code_bits);
-    if (data_ == Data::cancelling && form_.has_offset())
+    if (data_ == Data::cancelling && form_.has_offset()) {
       return alphabet_.nearest(zero + int(code % 5) - 2);
+    }
     if (is_float(form_.codes) && !std::isfinite(alphabet_.level(code))) return alphabet_.nearest(1);
     if (data_ != Data::positive) return code;
     return alphabet_.nearest(zero + std::abs(alphabet_.level(code) - zero));

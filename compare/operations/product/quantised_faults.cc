@@ -96,8 +96,9 @@ class FactorInquiry {
   [[nodiscard]] Misreading with_level(Level level) const {
     return [this, level](const LineRead& own) {
       double sum = 0;
-      for (size_t t = 0; t < own_.k; ++t)
+      for (size_t t = 0; t < own_.k; ++t) {
         sum += own.partners[t] * own.scales[t / size_](level(own.codes, t));
+      }
       return sum;
     };
   }
@@ -187,8 +188,9 @@ class FactorInquiry {
     return with_scales([=, this](Scales& own, size_t line, size_t group) {
       const Scales stored = own_.stored_scales(line, group);
       for (const auto member : {&Scales::scale, &Scales::minimum}) {
-        if (stored.*member != 0)
+        if (stored.*member != 0) {
           own.*member = own.*member / stored.*member * change(stored.*member);
+        }
       }
     });
   }
@@ -221,8 +223,9 @@ class FactorInquiry {
     const auto weights = [&](const Witness& w) {
       const LineRead& own = read(w);
       std::array<double, 256> sums = {};
-      for (size_t t = 0; t < own_.k; ++t)
+      for (size_t t = 0; t < own_.k; ++t) {
         sums[own.codes[t]] += w.terms.alpha * own.partners[t] * own.scales[t / size_].scale;
+      }
       return sums;
     };
     const Witness& first = inquiry_.witnesses[0];
@@ -396,8 +399,9 @@ Cause quantised_fault(const Inquiry& inquiry) {
   for (const size_t side : {1, 0}) {
     const bool has_codes = inquiry.problem.operands.tensors[side].quantised ||
                            (is_integer(types[side]) && bit_width(types[side]) <= 8);
-    if (Cause found = can_tell && has_codes ? FactorInquiry(inquiry, side).cause() : Cause{})
+    if (Cause found = can_tell && has_codes ? FactorInquiry(inquiry, side).cause() : Cause{}) {
       return found;
+    }
   }
   return inquiry.first_of(
       {{{Fault::pairs_saturate},
