@@ -215,7 +215,7 @@ class ProductInquiry : Inquiry {
     const double factor = (largest.got_sum - largest.addend()) / largest.sum();
     return first_of({{{Fault::narrow_sums, {}, bits},
                       dense && several && near && bits > 4 &&
-                          bits < std::min(output_bits, bits_of(&Witness::output) - 1)},
+                          bits < std::min(output_bits, bits_of(&Witness::output))},
                      {{Fault::scaled, {}, 0, factor},
                       dense && several && std::abs(factor - 1) > 1e-3,
                       [&](auto& w) { return factor * w.sum() + w.addend(); }}});
