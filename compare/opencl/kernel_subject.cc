@@ -257,7 +257,14 @@ class SourceSubject : public LaunchedSubject {
 
   [[nodiscard]] std::unique_ptr<Subject> arbiter() const override {
     Session* const simulator = session_.arbiter();
-    return simulator != nullptr ? std::make_unique<SourceSubject>(kernel_, *simulator) : nullptr;
+    if (simulator == nullptr) return nullptr;
+    // Oclgrind builds nothing as OpenCL C 3.0, of which most such kernels use only the older part.
+    constexpr std::string_view kLatest = "-cl-std=CL3.0";
+    const auto changed = std::make_shared<Kernel>(*kernel_);
+    if (const size_t at = changed->options.find(kLatest); at != std::string::npos) {
+      changed->options.erase(at, kLatest.size());
+    }
+    return std::make_unique<SourceSubject>(changed, *simulator);
   }
 
  private:

@@ -101,6 +101,13 @@ def test_oclgrind_sees_what_the_device_forgives(fault, report):
 
 
 @needs_oclgrind
+def test_a_kernel_in_opencl_c_3_is_audited_too():
+    kernel = gemm_kernel("peek", PLAIN_LOOP + PEEK, 'options = "-cl-std=CL3.0"')
+    assert run(kernel, SMALL).statuses == ["pass"]
+    assert "Invalid read" in run(kernel, SMALL, env=AUDITED).results[0]["reason"]
+
+
+@needs_oclgrind
 def test_a_suite_gives_oclgrind_a_few_cases():
     kernel = gemm_kernel("peek", PLAIN_LOOP + PEEK.replace("== 7", "== 7.7e7f"))
     outcome = ulpscope("run", "--kernel", kernel, "--json", "run.json", env=AUDITED)
