@@ -17,10 +17,10 @@ double traffic(const Recipe& recipe) {
     if (recipe.op->bias == i && !recipe.has_bias) continue;
     const Tensor operand{recipe.types[i], tensor_shape(recipe, i)};
     const Quantisation* const form = recipe.quantisation(i);
-    bytes +=
-        (form != nullptr ? form->bytes(recipe.sizes[2]) * double(operand.count() / recipe.sizes[2])
-                         : double(operand.bytes().size())) *
-        (i == output_operand(recipe.op) && recipe.beta != 0 ? 2 : 1);
+    bytes += (form != nullptr
+                  ? form->bytes(recipe.sizes[2]) * double(operand.count()) / double(recipe.sizes[2])
+                  : double(operand.bytes().size())) *
+             (i == output_operand(recipe.op) && recipe.beta != 0 ? 2 : 1);
   }
   return bytes;
 }

@@ -13,5 +13,5 @@ target_link_libraries(ulpscope_runner PUBLIC ulpscope::compare ulpscope::gpu PRI
 
 # These let plain loops with conditions and sums be vectorised. Neither changes a verdict.
 set_source_files_properties(verdict/bound.cc verdict/cut_inputs.cc verdict/metrics.cc
-  verdict/scan.cc operations/product/float_data.cc PROPERTIES
+  verdict/scan.cc operations/product/float_data.cc PROPERTIES SKIP_PRECOMPILE_HEADERS ON
   COMPILE_OPTIONS "-O3;-fopenmp-simd;-fno-trapping-math;$<$<CXX_COMPILER_ID:Clang>:-Wno-pass-failed>")

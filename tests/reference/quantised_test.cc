@@ -38,7 +38,8 @@ std::vector<Tensor> factors(size_t k, size_t n, Random& random) {
 
 TEST(Quantised, SumsAreThoseOfThePlainLoopOnEveryTargetAndPool) {
   Random random(1);
-  for (const auto& [m, n, k] : {std::array<size_t, 3>{1, 37, 512}, {7, 1, 256}, {29, 19, 768}}) {
+  for (const Shape& shape : {Shape{1, 37, 512}, {7, 1, 256}, {29, 19, 768}}) {
+    const size_t m = shape[0], n = shape[1], k = shape[2];
     const Tensor a = random_tensor(Type::f32, {2, m, k}, random);
     for (const Tensor& b : factors(k, n, random)) {
       const Quantised& own = *b.quantised;

@@ -243,13 +243,13 @@ HWY_INLINE void FloatData::fill_run(const FactorRun& run, std::span<float> value
   const uint32_t k = k_;
   const auto each = [run, values](auto value) {
     const auto count = uint32_t(values.size());
-    if (run.along_k) {
+    if (run.along_k) {  // The loop can then hoist what depends on the line alone.
 #pragma omp simd
       for (uint32_t i = 0; i < count; ++i) values[i] = float(value(run.line, run.t + i));
-    } else {
-#pragma omp simd
-      for (uint32_t i = 0; i < count; ++i) values[i] = float(value(run.line + i, run.t));
+      return;
     }
+#pragma omp simd
+    for (uint32_t i = 0; i < count; ++i) values[i] = float(value(run.line + i, run.t));
   };
   const auto one_hot = [=](uint32_t line, uint32_t t) {
     return t == hot_position(lines, line, k) ? elements[line].sign() : 0;

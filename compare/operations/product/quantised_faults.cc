@@ -332,7 +332,7 @@ class FactorInquiry {
     const size_t k = own_.k, block = std::max(own_.form.unit(), size_);
     for (const size_t size : {block, size_}) {
       // Among enough blocks, one would fit a few outputs by chance.
-      if (size >= k || inquiry_.chance_of_a_fit() * double(k / size) > 0.05) continue;
+      if (size >= k || inquiry_.chance_of_a_fit() * double(ceil_div(k, size)) > 0.05) continue;
       for (size_t first = 0; first < k; first += size) {
         const size_t end = std::min(first + size, k);
         const std::string what = layout_ == nullptr ? "group"
