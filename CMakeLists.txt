@@ -6,6 +6,7 @@ option(ULPSCOPE_TESTS "Build the tests" OFF)
 option(ULPSCOPE_BENCHMARKS "Build the Google Benchmark programs" OFF)
 option(ULPSCOPE_FUZZERS "Build the libFuzzer programs; needs Clang and ULPSCOPE_TESTS" OFF)
 option(ULPSCOPE_PYTHON_MODULE "Build the Python package; Python_EXECUTABLE needs nanobind" OFF)
+option(ULPSCOPE_PRECOMPILE "Precompile the usual headers, for a build without optimisation" OFF)
 option(ULPSCOPE_WERROR "Treat compiler warnings as errors" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)

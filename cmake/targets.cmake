@@ -30,6 +30,13 @@ function(ulpscope_configure target)
     # It warns falsely about joining strings (GCC bug 105329).
     target_compile_options(${target} PRIVATE -Wno-restrict)
   endif()
+  # Optimising GCC 12 warns falsely about what is in a precompiled header.
+  get_target_property(sources ${target} SOURCES)
+  list(LENGTH sources count)
+  if(ULPSCOPE_PRECOMPILE AND count GREATER 5)
+    target_precompile_headers(${target} PRIVATE <algorithm> <cmath> <filesystem> <functional> <map>
+      <memory> <optional> <set> <span> <string> <vector> <fmt/format.h> <fmt/ranges.h>)
+  endif()
 endfunction()
 
 # A static library of the files that match the patterns, known to its users as ulpscope::NAME.
